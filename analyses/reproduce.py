@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import pandas as pd
+import published
 import typer
 
 import xai_prune as xp
-from xai_prune.analysis import published
 from xai_prune.api.exports import writing_to
 from xai_prune.cli import run
 from xai_prune.cli.declared import with_options

@@ -12,15 +12,15 @@ import torch
 
 from benchmarks.peer import Peer
 from xai_prune import simulate
-from xai_prune.models.agcrn import step_flop
+from xai_prune.evaluation.memory import peak_bytes
+from xai_prune.nn.agcrn import step_flop
+from xai_prune.schema.records import Run
 from xai_prune.settings import Settings
-from xai_prune.training import hardware
 from xai_prune.training.acceleration import Accelerator
-from xai_prune.training.group import Group
+from xai_prune.training.backends import hardware
 from xai_prune.training.learner import Learner
-from xai_prune.training.memory import peak_bytes
-from xai_prune.training.records import Run
-from xai_prune.training.series import Series
+from xai_prune.training.stack import RunStack
+from xai_prune.training.windows import WindowDataset
 
 COLUMNS = (
     "Sensors | Code | Runs | Step, ms | Floor, ms | Step gain | Epoch, s | Epoch gain | Peak, MB"
@@ -53,7 +53,7 @@ def make_series(sensors, epoch_steps, device):
     rows = (epoch_steps * sizes.batch_size + sizes.window + sizes.horizon - 2) * 5 // 3
     data = simulate(roads=1, followers=sensors - 2, side_streets=1, days=rows // 288 + 1)
     short = {name: getattr(data, name)[:rows] for name in ("values", "ticks", "times")}
-    return Series(dataclasses.replace(data, **short), sizes, device)
+    return WindowDataset(dataclasses.replace(data, **short), sizes, device)
 
 
 def measure_peer(series, repeats):
@@ -79,7 +79,7 @@ def measure_ours(series, runs, precision, repeats):
     del checkpoints[runs:]
 
     def first_step():
-        group = Group(learner, checkpoints, accelerator.engine())
+        group = RunStack(learner, checkpoints, accelerator.engine())
         train, validate = accelerator.steps(group)
         train()
         return group, train, validate

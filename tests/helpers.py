@@ -8,14 +8,14 @@ import numpy as np
 import torch
 
 import xai_prune as xp
-from xai_prune.api.request import resolve
-from xai_prune.models.engine import Engine
+from xai_prune.experiment.config import resolve
+from xai_prune.nn.engine import Engine
 from xai_prune.options import spelled
+from xai_prune.schema.records import Run
 from xai_prune.study.folder import StudyFolder
-from xai_prune.training.group import Group
 from xai_prune.training.learner import Learner
-from xai_prune.training.records import Run
-from xai_prune.training.series import Series
+from xai_prune.training.stack import RunStack
+from xai_prune.training.windows import WindowDataset
 
 TINY = {
     "preset": "quick",
@@ -60,7 +60,7 @@ def weights_of(study):
 
 def make_learner(device="cpu", data=None, run=None, **options):
     _, settings = resolve(TINY | options)
-    series = Series(data or network(), settings, torch.device(device))
+    series = WindowDataset(data or network(), settings, torch.device(device))
     return Learner(run or Run(settings.model, "learned", 3, 0), series)
 
 
@@ -89,5 +89,5 @@ def learned_start(learner, seed=0, kept=3):
 
 
 def one_epoch(learner, checkpoints):
-    group = Group(learner, checkpoints, Engine(learner.series.device))
+    group = RunStack(learner, checkpoints, Engine(learner.series.device))
     return group.run_epoch(group.train_step, group.validation_step, lambda: None)

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from xai_prune.data import limits
+from xai_prune.data.io import limits
 from xai_prune.data.loading import load
 
 

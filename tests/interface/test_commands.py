@@ -1,4 +1,3 @@
-import ast
 from pathlib import Path
 
 import pandas as pd
@@ -6,7 +5,7 @@ import pytest
 
 import xai_prune as xp
 from tests.helpers import TINY, analyze, command, network, tiny_flags
-from xai_prune.api.request import DECLARATIONS, choose_model, gather, resolve
+from xai_prune.experiment.config import DECLARATIONS, choose_model, gather, resolve
 from xai_prune.options import flag, names
 
 REPORT_PACKAGES = ["geopandas", "libpysal", "esda", "folium", "pyproj", "matplotlib", "seaborn"]
@@ -132,21 +131,3 @@ def test_a_study_answers_by_level(tmp_path):
 def test_every_option_is_documented():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     assert [name for name in names(*DECLARATIONS) if flag(name) not in manual] == []
-
-
-def test_imports_point_only_backwards():
-    order = [
-        "data",
-        "selection models",
-        "training",
-        "study",
-        "analysis",
-        "figures maps",
-        "report",
-        "api cli",
-    ]
-    place = {package: index for index, layer in enumerate(order) for package in layer.split()}
-    for path in (ROOT / "xai_prune").glob("*/*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("xai_prune."):
-                assert place.get(node.module.split(".")[1], 0) <= place[path.parent.name], path

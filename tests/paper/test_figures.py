@@ -13,9 +13,9 @@ from pyproj import Geod
 
 import xai_prune as xp
 from tests.helpers import analyze, command, network
-from xai_prune.figures.paper import PaperFigures
-from xai_prune.figures.sheet import render
-from xai_prune.maps.backdrop import Backdrop
+from xai_prune.plotting.maps.backdrop import Backdrop
+from xai_prune.plotting.paper import PaperFigures
+from xai_prune.plotting.sheet import render
 
 NUMBERS_ONLY = mock.patch("xai_prune.api.figures.render", lambda *_: {})
 

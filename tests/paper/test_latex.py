@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import xai_prune as xp
-from xai_prune.figures import paper_tables
+from xai_prune.plotting import paper_tables
 
 NAME = r"{{ x }} <b> a\u $x_{1 =1+1 [50%] & #^~| --é"
 

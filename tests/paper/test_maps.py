@@ -1,4 +1,4 @@
-"""Static maps: distances, gatherings, and what lies beneath."""
+"""Static maps: distances, kept_clusters, and what lies beneath."""
 
 import io
 import threading
@@ -14,8 +14,8 @@ from PIL import Image
 from pyproj import Geod
 
 import xai_prune as xp
-from xai_prune.analysis.gatherings import gatherings
-from xai_prune.maps.palette import KEPT
+from xai_prune.analysis.clusters import kept_clusters
+from xai_prune.plotting.maps.palette import KEPT
 
 
 def masks_at(points, kept=None, ids=None):
@@ -49,7 +49,7 @@ def test_planted_gatherings_are_found_largest_first_and_only_among_kept_sensors(
         }
     ).T
     selected = pd.Series([int(name[0] != "d") for name in metres.index], metres.index)
-    assert gatherings(metres, selected[::-1]) == [["b0", "b1", "b2"], ["a0", "a1"]]
+    assert kept_clusters(metres, selected[::-1]) == [["b0", "b1", "b2"], ["a0", "a1"]]
 
 
 def test_a_close_up_writes_names_as_text():

@@ -4,15 +4,15 @@ import dataclasses
 
 import numpy as np
 import pandas as pd
+import published
 import pytest
+import reproduce
 from typer.testing import CliRunner
 
 import xai_prune as xp
-from analyses import reproduce
 from tests.helpers import tiny_flags
-from xai_prune.analysis import published
-from xai_prune.api import request
 from xai_prune.data import catalog
+from xai_prune.experiment import config
 
 
 def run(*arguments):
@@ -27,8 +27,8 @@ def flows(tmp_path, data):
 
 @pytest.mark.parametrize("name", ["pemsd3", "pemsd4", "pemsd7", "pemsd8", "pems-bay"])
 def test_a_recipe_has_the_settings_of_the_papers_table_1(name):
-    options = request.gather({}, reproduce.HERE / f"{name}-paper.toml")
-    plan, settings = request.resolve(options)
+    options = config.gather({}, reproduce.HERE / f"{name}-paper.toml")
+    plan, settings = config.resolve(options)
     assert (options["data"], options["out"].resolve()) == (
         name,
         reproduce.STUDIES / f"{name}-paper",

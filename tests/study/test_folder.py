@@ -11,7 +11,7 @@ import xai_prune as xp
 from tests.helpers import TINY, analyze, network
 from xai_prune.study import files
 from xai_prune.study.folder import StudyFolder
-from xai_prune.training import hardware
+from xai_prune.training.backends import hardware
 
 
 def contents(folder):

@@ -3,10 +3,11 @@ import pytest
 import torch
 
 from tests.helpers import analyze, learned_start, make_learner, one_epoch
-from xai_prune.models import engine, gates
-from xai_prune.training import acceleration, hardware
+from xai_prune.nn import engine, gates
+from xai_prune.training import acceleration
 from xai_prune.training.acceleration import Accelerator
-from xai_prune.training.group import Group
+from xai_prune.training.backends import hardware
+from xai_prune.training.stack import RunStack
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:TensorFloat32")
 
@@ -16,7 +17,7 @@ def accelerated_epochs(learner, precision="auto", replay=False):
     said, starts = [], [learned_start(learner, seed) for seed in range(2)]
     accelerator = Accelerator(learner, starts[0], precision, said.append)
     accelerator.replays |= replay
-    group = Group(learner, starts, accelerator.engine())
+    group = RunStack(learner, starts, accelerator.engine())
     steps = accelerator.steps(group)
     group.run_epoch(*steps, lambda: None)
     return group.run_epoch(*steps, lambda: None), accelerator.describe(), said
@@ -96,13 +97,13 @@ def test_failed_fusion_trains_eagerly(gpu, monkeypatch, fault):
 
 
 def test_failed_capture_trains_eagerly_from_an_untouched_state(device, monkeypatch):
-    train_step = Group.train_step
+    train_step = RunStack.train_step
 
     def waits_for_the_device(group):
         train_step(group)
         group.totals.sum().item()
 
-    monkeypatch.setattr(Group, "train_step", waits_for_the_device)
+    monkeypatch.setattr(RunStack, "train_step", waits_for_the_device)
     learner = make_learner(device, layers=2)
     checkpoints, used, said = accelerated_epochs(learner, "fp32", replay=True)
     assert "replayed" not in used

@@ -4,8 +4,8 @@ import pytest
 
 import xai_prune as xp
 from tests.helpers import analyze, network
-from xai_prune.data.calendar import Calendar
-from xai_prune.data.profile import Profile
+from xai_prune.preprocessing.calendar import Calendar
+from xai_prune.preprocessing.profile import Profile
 
 
 def hourly(values):

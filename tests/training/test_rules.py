@@ -15,13 +15,13 @@ from tests.helpers import (
     one_epoch,
     weights_of,
 )
-from xai_prune.data.windows import Split
-from xai_prune.models.engine import Engine
-from xai_prune.selection.budget import kept_count
+from xai_prune.evaluation.scoring import score
+from xai_prune.nn.engine import Engine
+from xai_prune.preprocessing.split import Split
+from xai_prune.schema.records import Epoch, History
+from xai_prune.selection.top_k import kept_count
 from xai_prune.study.folder import StudyFolder
-from xai_prune.training.group import Group
-from xai_prune.training.records import Epoch, History
-from xai_prune.training.scoring import score
+from xai_prune.training.stack import RunStack
 
 RECIPES = [{}, {"model": "lite"}, {"preset": "full"}, {"preset": "paper"}]
 every_recipe = pytest.mark.parametrize("recipe", RECIPES, ids=str)
@@ -143,7 +143,7 @@ def test_no_window_spans_a_gap_or_two_parts():
 def test_the_loss_leaves_out_missing_targets():
     def gradient(data, first_rows):
         learner = make_learner(data=data, preset="paper", batch_size=2)
-        group = Group(learner, [learned_start(learner, kept=10)], Engine(learner.series.device))
+        group = RunStack(learner, [learned_start(learner, kept=10)], Engine(learner.series.device))
         group.draws.starts.copy_(torch.tensor(first_rows))
         return group.gradient()
 

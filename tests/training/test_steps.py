@@ -4,10 +4,10 @@ import torch
 
 from tests import oracle
 from tests.helpers import learned_start, make_learner, network
-from xai_prune.models.engine import Engine
-from xai_prune.training.group import Group
-from xai_prune.training.masks import Budget, Swap
+from xai_prune.nn.engine import Engine
+from xai_prune.nn.masks import MaskState, Swap
 from xai_prune.training.optimizer import RAdam
+from xai_prune.training.stack import RunStack
 
 
 @pytest.mark.parametrize(("clip", "cosine"), [(0, None), (0.5, 40)])
@@ -39,7 +39,7 @@ def test_the_paper_presets_gradient_is_that_of_the_papers_loss(positive):
     start = learned_start(learner, kept=3)
     start.weights[:] += np.random.default_rng(0).normal(0, 0.2, start.weights.shape)
     start.weights[-10:] = np.where(np.arange(10) < positive, 0.5, -0.5)
-    group = Group(learner, [start], Engine(torch.device("cpu")))
+    group = RunStack(learner, [start], Engine(torch.device("cpu")))
 
     flat = torch.tensor(start.weights[None], requires_grad=True)
     weights = {name: weight[0] for name, weight in learner.named(flat).items()}
@@ -55,7 +55,7 @@ def test_the_paper_presets_gradient_is_that_of_the_papers_loss(positive):
 def test_swaps_find_the_sensors_that_lower_a_planted_loss_from_a_wrong_start():
     """Sensors 0 and 1 help everyone, 2 only repeats 1, and 3 helps only itself."""
     raw = torch.tensor([[-1.0, 0, 0, -1, 1, 1, 1, 0]], requires_grad=True)
-    budget = Budget(torch.ones(1, 8, dtype=bool), torch.tensor([[3]]), torch.zeros(8))
+    budget = MaskState(torch.ones(1, 8, dtype=bool), torch.tensor([[3]]), torch.zeros(8))
     optimizer, generator = torch.optim.Adam([raw], 0.03), torch.Generator().manual_seed(0)
     for _ in range(600):
         noise = torch.rand(1, 8, 16, generator=generator)

@@ -7,22 +7,22 @@ import torch
 
 import xai_prune as xp
 from tests.helpers import TINY, analyze, assert_same_runs, make_learner, network
-from xai_prune.training import hardware
-from xai_prune.training.group import Group
-from xai_prune.training.memory import peak_bytes
+from xai_prune.evaluation.memory import peak_bytes
+from xai_prune.training.backends import hardware
+from xai_prune.training.stack import RunStack
 
 
 @pytest.fixture
 def epochs_trained(monkeypatch):
     """For every epoch, the runs in the group."""
-    log, run_epoch = [], Group.run_epoch
+    log, run_epoch = [], RunStack.run_epoch
 
     def logged(group, *steps):
         checkpoints = run_epoch(group, *steps)
         log.append([each.run for each in checkpoints])
         return checkpoints
 
-    monkeypatch.setattr(Group, "run_epoch", logged)
+    monkeypatch.setattr(RunStack, "run_epoch", logged)
     return log
 
 
@@ -31,7 +31,7 @@ def test_an_interrupted_study_resumes_from_its_last_epoch(
     tmp_path, monkeypatch, epochs_trained, recipe
 ):
     whole = analyze(tmp_path / "whole", **recipe)
-    needed, run_epoch = len(epochs_trained), Group.run_epoch
+    needed, run_epoch = len(epochs_trained), RunStack.run_epoch
 
     def interrupted(group, *steps):
         if len(epochs_trained) == needed + 2:
@@ -39,7 +39,7 @@ def test_an_interrupted_study_resumes_from_its_last_epoch(
         return run_epoch(group, *steps)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Group, "run_epoch", interrupted)
+        patch.setattr(RunStack, "run_epoch", interrupted)
         analyze(tmp_path / "parts", **recipe)
     assert_same_runs(whole, analyze(tmp_path / "parts", **recipe))
     assert len(epochs_trained) == 2 * needed
@@ -74,18 +74,18 @@ def test_a_stopped_run_hands_over_its_place(tmp_path, monkeypatch, epochs_traine
 
 
 def test_out_of_memory_means_smaller_groups(tmp_path, monkeypatch):
-    expected, train_step = analyze(tmp_path / "roomy"), Group.train_step
+    expected, train_step = analyze(tmp_path / "roomy"), RunStack.train_step
 
     def cramped(group):
         if len(group.checkpoints) > 2 and group.optimizer.steps.max() > 8:
             torch.empty(2**60, dtype=torch.uint8)
         train_step(group)
 
-    monkeypatch.setattr(Group, "train_step", cramped)
+    monkeypatch.setattr(RunStack, "train_step", cramped)
     pd.testing.assert_frame_equal(
         analyze(tmp_path / "cramped").sensors, expected.sensors, rtol=1e-4
     )
-    monkeypatch.setattr(Group, "train_step", lambda group: torch.empty(2**60, dtype=torch.uint8))
+    monkeypatch.setattr(RunStack, "train_step", lambda group: torch.empty(2**60, dtype=torch.uint8))
     with pytest.raises(xp.InputError, match="One run does not fit"):
         analyze(tmp_path / "hopeless")
 
@@ -100,7 +100,7 @@ def test_a_group_fits_the_free_memory(tmp_path, monkeypatch, model, free):
 
 
 def test_a_diverged_run_is_named_and_in_no_average(tmp_path, monkeypatch):
-    train_step = Group.train_step
+    train_step = RunStack.train_step
 
     def unlucky(group):
         train_step(group)
@@ -108,7 +108,7 @@ def test_a_diverged_run_is_named_and_in_no_average(tmp_path, monkeypatch):
             if (each.run.method, each.run.seed) == ("learned", 1):
                 group.weights.data[slot] = np.nan
 
-    monkeypatch.setattr(Group, "train_step", unlucky)
+    monkeypatch.setattr(RunStack, "train_step", unlucky)
     study = analyze(tmp_path, seeds=2, methods="learned,random", report=True)
     learned = study.summary().set_index("method").loc["learned"]
     assert (learned["seeds"], learned["diverged"]) == (1, 1)

@@ -16,7 +16,7 @@ from distributed import Client
 import xai_prune as xp
 from tests.helpers import analyze
 from xai_prune.study.runs import RunFolders
-from xai_prune.training import executors, workplace
+from xai_prune.training.backends import executors, workers
 
 STUDY = {"seeds": 2, "epochs": 4, "compact": True, "own": "side1,side2,road1-1"}
 
@@ -28,7 +28,7 @@ def local(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def shifts_of_one_epoch(monkeypatch):
-    monkeypatch.setattr(workplace, "SHIFT_SECONDS", 0)
+    monkeypatch.setattr(workers, "TASK_SECONDS", 0)
 
 
 def assert_like(study, local):
@@ -105,7 +105,7 @@ def test_any_executor_trains_and_gets_the_data_about_once_per_worker(tmp_path, l
 def test_a_worker_that_lacks_the_data_asks_for_it(tmp_path, local):
     class Forgetful(ThreadPoolExecutor):
         def submit(self, call, job):
-            workplace._latest_series.clear()
+            workers._latest_series.clear()
             return super().submit(call, job)
 
     with Forgetful(1) as pool:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from xai_prune.training.records import CALENDAR, COMPACT, PERSISTENCE, UNPRUNED, Run
+from xai_prune.schema.records import CALENDAR, COMPACT, PERSISTENCE, UNPRUNED, Run
 
 REFERENCES = (UNPRUNED, PERSISTENCE, CALENDAR)
 

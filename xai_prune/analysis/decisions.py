@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xai_prune.analysis import accuracy
-from xai_prune.training.records import CALENDAR, UNPRUNED, Explanation, Run
+from xai_prune.schema.records import CALENDAR, UNPRUNED, Explanation, Run
 
 MOST_NAMES = 5
 NOTICEABLE = 0.01

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from xai_prune.analysis.accuracy import pruned
-from xai_prune.training.records import LEARNED, REFIT, UNPRUNED
+from xai_prune.schema.records import LEARNED, REFIT, UNPRUNED
 
 ALPHA = 0.05
 COLUMNS = ["kept", "method", "against", "difference", "low", "high", "p_value"]

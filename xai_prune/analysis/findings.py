@@ -8,10 +8,10 @@ import pandas as pd
 from xai_prune.analysis import accuracy, decisions, usage
 from xai_prune.analysis.differences import differences, loss_intervals
 from xai_prune.errors import InputError
+from xai_prune.schema.records import Run
 from xai_prune.settings import MapOptions
 from xai_prune.study import tables
-from xai_prune.study.folder import Stored
-from xai_prune.training.records import Run
+from xai_prune.study.folder import StudyRecord
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -26,7 +26,7 @@ DETERMINISTIC = ("correlation", "greedy", "qr")
 class Findings:
     """Imports the geospatial packages only when asked where something is."""
 
-    def __init__(self, stored: Stored, options: MapOptions | None = None) -> None:
+    def __init__(self, stored: StudyRecord, options: MapOptions | None = None) -> None:
         self.stored, self.options = stored, options or MapOptions()
         self.manifest, self.results = stored.manifest, stored.results
         self.profile_mae, self.explanations = stored.profile_mae, stored.explanations

@@ -7,11 +7,11 @@ import pandas as pd
 
 from xai_prune.analysis import accuracy
 from xai_prune.analysis.findings import Findings
-from xai_prune.data.wording import listed
 from xai_prune.errors import InputError
-from xai_prune.selection.budget import kept_count
+from xai_prune.schema.records import CALENDAR, LEARNED, UNPRUNED, Run
+from xai_prune.selection.top_k import kept_count
 from xai_prune.settings import Plan
-from xai_prune.training.records import CALENDAR, LEARNED, UNPRUNED, Run
+from xai_prune.wording import listed
 
 if TYPE_CHECKING:
     import geopandas as gpd

@@ -5,7 +5,7 @@ import pandas as pd
 from xai_prune.analysis import accuracy, lookup
 from xai_prune.analysis.findings import Findings
 from xai_prune.errors import InputError
-from xai_prune.training.records import COMPACT, Run
+from xai_prune.schema.records import COMPACT, Run
 
 METRICS = ["mae", "rmse", "mape"]
 HYPERPARAMETERS = {

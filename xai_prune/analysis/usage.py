@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from xai_prune.analysis.accuracy import pruned
-from xai_prune.training.records import REFIT
+from xai_prune.schema.records import REFIT
 
 LEVEL = ["method", "kept"]
 

@@ -9,22 +9,22 @@ from typing import Any
 
 import torch
 
-from xai_prune.api import request, wishes
-from xai_prune.api.progress import Messenger
 from xai_prune.api.study import Study
-from xai_prune.api.work import Work
 from xai_prune.data.dataset import Dataset
 from xai_prune.data.loading import load
 from xai_prune.data.options import DataOptions
 from xai_prune.errors import InputError
+from xai_prune.experiment import capacity, config, constraints
+from xai_prune.experiment.plan import allowed_levels, planned_runs
+from xai_prune.experiment.progress import ProgressBar
+from xai_prune.experiment.runner import Runner
 from xai_prune.options import build, flag, names
 from xai_prune.settings import MapOptions, Plan
 from xai_prune.study.folder import StudyFolder
 from xai_prune.study.manifest import DataFacts, Manifest
-from xai_prune.training import capacity, hardware
-from xai_prune.training.executors import workplace
-from xai_prune.training.plan import allowed_levels, planned_runs
-from xai_prune.training.series import Series
+from xai_prune.training.backends import hardware
+from xai_prune.training.backends.executors import workplace
+from xai_prune.training.windows import WindowDataset
 
 REPORT_PACKAGES = ("esda", "folium", "geopandas", "libpysal", "matplotlib", "seaborn")
 
@@ -48,7 +48,7 @@ def analyze(
     Groups of runs go to `executor`, any of `concurrent.futures`, if one is given.
     """
     given = options | {"data": data, "coords": coords, "out": out}
-    options = request.gather(given, None if config is None else Path(config))
+    options = config.gather(given, None if config is None else Path(config))
     if report:
         _check_report_is_possible(options)
     device, elsewhere, on_gpu = _devices(build(Plan, options), executor)
@@ -56,13 +56,13 @@ def analyze(
     stored = folder.manifest() if folder.exists() else None
     dataset = _dataset(options)
     options = _with_automatic_choices(options, stored, dataset, on_gpu)
-    plan, settings = request.resolve(options)
-    rules = wishes.rules(options, dataset)
+    plan, settings = config.resolve(options)
+    rules = constraints.rules(options, dataset)
     capacity.check(dataset, settings, plan, None if elsewhere else device)
-    series = Series(dataset, settings, device, rules)
+    series = WindowDataset(dataset, settings, device, rules)
 
-    own_sets = wishes.own_set(options, series, stored)
-    if not options.keys() & set(request.LEVELS):
+    own_sets = constraints.own_set(options, series, stored)
+    if not options.keys() & set(config.LEVELS):
         plan = replace(plan, keep=allowed_levels(plan, series.constraints))
     sizes = {method: len(sensors) for method, sensors in own_sets.items()}
     runs = planned_runs(plan, settings.model, series.sensors, sizes)
@@ -78,16 +78,16 @@ def analyze(
         rules=rules,
         own_sets=own_sets,
         tolerance=plan.tolerance,
-        commands=[wishes.command(options, dataset)],
+        commands=[constraints.command(options, dataset)],
     )
-    messenger = Messenger(quiet)
-    messenger.say(f"Model: {settings.model}, preset {settings.preset}, on {machine}.")
-    messenger.say(f"Data: {dataset.name}, {series.sensors} sensors, {len(dataset.values):,} rows.")
+    progress = ProgressBar(quiet)
+    progress.say(f"Model: {settings.model}, preset {settings.preset}, on {machine}.")
+    progress.say(f"Data: {dataset.name}, {series.sensors} sensors, {len(dataset.values):,} rows.")
     for note in dataset.notes:
-        messenger.say(note)
+        progress.say(note)
     with workplace(series, plan, executor) as place, folder.writing():
         folder.accept(manifest)
-        Work(folder, series, plan, place, messenger).complete(runs)
+        Runner(folder, series, plan, place, progress).complete(runs)
     study = Study.open(folder.path, **{name: options.get(name) for name in names(MapOptions)})
     if report:
         study.write_report()
@@ -118,7 +118,7 @@ def _with_automatic_choices(
     if stored:
         return options | {"model": stored.settings.model}
     rows, sensors = data.values.shape
-    return options | {"model": request.choose_model(options, sensors, rows, on_gpu)}
+    return options | {"model": config.choose_model(options, sensors, rows, on_gpu)}
 
 
 def _check_report_is_possible(options: dict[str, Any]) -> None:
@@ -128,7 +128,7 @@ def _check_report_is_possible(options: dict[str, Any]) -> None:
             "and run 'xai-prune report' on another machine."
         )
     if "basemap" in options:
-        from xai_prune.maps.tiles import tiles
+        from xai_prune.plotting.maps.tiles import tiles
 
         tiles(options["basemap"])
 

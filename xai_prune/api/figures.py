@@ -9,17 +9,17 @@ from typing import Any
 import pandas as pd
 
 from xai_prune.analysis import lookup, paper
+from xai_prune.analysis.statements import cautions
 from xai_prune.api.exports import writing_to
 from xai_prune.api.study import Study
 from xai_prune.display import card, labelled
 from xai_prune.errors import InputError
-from xai_prune.figures import paper_tables
-from xai_prune.figures.options import FigureOptions
-from xai_prune.figures.paper import PaperFigures
-from xai_prune.figures.sheet import render
-from xai_prune.maps.backdrop import Backdrop
 from xai_prune.options import build, flag, refuse_unknown
-from xai_prune.report.statements import cautions
+from xai_prune.plotting import paper_tables
+from xai_prune.plotting.maps.backdrop import Backdrop
+from xai_prune.plotting.options import FigureOptions
+from xai_prune.plotting.paper import PaperFigures
+from xai_prune.plotting.sheet import render
 from xai_prune.study.files import write_atomically, write_table
 
 Source = Study | str | os.PathLike[str]

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xai_prune.data.arrays import NUMPY
 from xai_prune.data.dataset import Dataset
-from xai_prune.data.files import format_of
 from xai_prune.data.ids import match
+from xai_prune.data.io.arrays import NUMPY
+from xai_prune.data.io.files import format_of
 from xai_prune.data.loading import load
-from xai_prune.data.wording import counted, duration, listed
 from xai_prune.errors import InputError
+from xai_prune.evaluation.prediction import predict
+from xai_prune.schema.records import Result
 from xai_prune.study.folder import StudyFolder
 from xai_prune.study.manifest import Manifest
-from xai_prune.training.prediction import predict
-from xai_prune.training.records import Result
+from xai_prune.wording import counted, duration, listed
 
 
 def forecast(

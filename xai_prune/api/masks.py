@@ -9,17 +9,17 @@ import pandas as pd
 
 from xai_prune.analysis import lookup, usage
 from xai_prune.analysis.findings import FEWEST_LOCATED
-from xai_prune.data import positions
 from xai_prune.data.dataset import Dataset
-from xai_prune.data.masks import read_errors, read_masks
+from xai_prune.data.io import positions
+from xai_prune.data.io.masks import read_errors, read_masks
+from xai_prune.data.io.sites import read_sites
 from xai_prune.data.options import DataOptions
-from xai_prune.data.sites import read_sites
-from xai_prune.data.wording import listed
 from xai_prune.display import card, labelled
 from xai_prune.errors import InputError
 from xai_prune.options import build, refuse_unknown
+from xai_prune.schema.records import OWN
 from xai_prune.settings import MapOptions
-from xai_prune.training.records import OWN
+from xai_prune.wording import listed
 
 if TYPE_CHECKING:
     import folium
@@ -103,8 +103,8 @@ class Masks:
 
     def map(self) -> "folium.Map":
         """The interactive map, with a layer for each run."""
-        from xai_prune.maps.atlas import collect, layer
-        from xai_prune.maps.leaflet import sensor_map
+        from xai_prune.plotting.maps.leaflet import sensor_map
+        from xai_prune.plotting.maps.map_data import collect, layer
 
         name = labelled(self.name, self.simulated)
         layers = [

@@ -9,16 +9,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from xai_prune.analysis import decisions, lookup, usage
-from xai_prune.data.wording import listed
 from xai_prune.errors import InputError
-from xai_prune.figures.errors import error_curve, horizon_curve, period_curve
-from xai_prune.figures.moran import moran_scatter
-from xai_prune.figures.style import GREY
-from xai_prune.figures.traces import example_forecast, training_curves
-from xai_prune.figures.usage import usage_histogram
-from xai_prune.maps import static
-from xai_prune.maps.backdrop import Backdrop
+from xai_prune.plotting.errors import error_curve, horizon_curve, period_curve
+from xai_prune.plotting.maps import static
+from xai_prune.plotting.maps.backdrop import Backdrop
+from xai_prune.plotting.moran import moran_scatter
+from xai_prune.plotting.style import GREY
+from xai_prune.plotting.traces import example_forecast, training_curves
+from xai_prune.plotting.usage import usage_histogram
 from xai_prune.study import tables
+from xai_prune.wording import listed
 
 if TYPE_CHECKING:
     from xai_prune.api.masks import Masks

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from xai_prune.analysis import accuracy, lookup, paper
+from xai_prune.analysis import accuracy, lookup, paper, statements
 from xai_prune.analysis.decisions import Need
 from xai_prune.analysis.findings import Findings
 from xai_prune.api import exports
 from xai_prune.display import card, labelled
 from xai_prune.errors import InputError
 from xai_prune.options import build, refuse_unknown
-from xai_prune.report import statements
 from xai_prune.settings import MapOptions, Plan, Settings
 from xai_prune.study import tables
 from xai_prune.study.files import write_atomically
@@ -217,10 +216,10 @@ class Study:
         """The report's map, opening at one level, with menus for the method and the colouring."""
         findings, kept = self._findings, self._level(keep)
         findings.points  # noqa: B018 (refuses a study without coordinates)
-        from xai_prune.maps.atlas import atlas
-        from xai_prune.maps.leaflet import sensor_map
+        from xai_prune.plotting.maps.leaflet import sensor_map
+        from xai_prune.plotting.maps.map_data import map_data
 
-        return sensor_map(atlas(findings, kept))
+        return sensor_map(map_data(findings, kept))
 
     def write_report(self) -> Path:
         """Write `report.html` and the tables, and return the report's path."""

@@ -10,7 +10,7 @@ from xai_prune.cli.declared import with_options
 from xai_prune.data.catalog import BENCHMARKS
 from xai_prune.data.downloads import CACHE_VARIABLE, cache_folder
 from xai_prune.data.options import DataOptions
-from xai_prune.data.wording import duration, listed
+from xai_prune.wording import duration, listed
 
 
 @with_options({"Data": DataOptions})

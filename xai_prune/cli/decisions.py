@@ -7,8 +7,8 @@ import typer
 
 from xai_prune.cli.declared import with_options
 from xai_prune.data.options import DataOptions
-from xai_prune.data.wording import counted, listed
 from xai_prune.errors import InputError
+from xai_prune.wording import counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ def need(
     tolerance: Annotated[float, typer.Option(help="The rise in error to accept, in percent.")],
 ) -> None:
     """How many sensors do I need? Among the trained levels; 'analyze --tolerance' searches on."""
-    from xai_prune.report import statements
+    from xai_prune.analysis import statements
 
     opened = _open(study)
     answer = opened.needed(tolerance)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from xai_prune.cli.declared import with_options
-from xai_prune.data.wording import counted
-from xai_prune.figures.options import FigureOptions
+from xai_prune.plotting.options import FigureOptions
+from xai_prune.wording import counted
 
 
 @with_options({"Figures": FigureOptions})

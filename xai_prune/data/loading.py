@@ -11,21 +11,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from xai_prune.data import arrays, files
 from xai_prune.data.catalog import BENCHMARKS, Benchmark, find_benchmark
 from xai_prune.data.dataset import Dataset
 from xai_prune.data.downloads import fetch
-from xai_prune.data.layout import to_readings
+from xai_prune.data.io import arrays, files
+from xai_prune.data.io.layout import to_readings
+from xai_prune.data.io.positions import locate
+from xai_prune.data.io.readings import Readings
+from xai_prune.data.io.sites import is_in_degrees, read_sites
+from xai_prune.data.io.table import Table
+from xai_prune.data.io.timeline import to_dataset
 from xai_prune.data.options import DataOptions
-from xai_prune.data.positions import locate
 from xai_prune.data.quality import remarks
-from xai_prune.data.readings import Readings
-from xai_prune.data.sites import is_in_degrees, read_sites
-from xai_prune.data.table import Table
-from xai_prune.data.timeline import to_dataset
-from xai_prune.data.wording import listed
 from xai_prune.errors import InputError
 from xai_prune.options import build, flag, refuse_unknown, spelled
+from xai_prune.wording import listed
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | NDArray[Any]
 Coordinates: TypeAlias = str | os.PathLike[str] | pd.DataFrame

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xai_prune.data.dataset import Dataset
-from xai_prune.data.wording import counted, listed
 from xai_prune.errors import InputError
+from xai_prune.wording import counted, listed
 
 _LONG_RUN = 12
 _PLACEHOLDERS = (-99999, -9999, -999.9, -999, -99, -1, 999.9, 9999, 99999)

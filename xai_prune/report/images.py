@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 
 from xai_prune.analysis import decisions, lookup, usage
 from xai_prune.analysis.findings import Findings
-from xai_prune.figures.errors import error_curve, horizon_curve, period_curve
-from xai_prune.figures.moran import moran_scatter
-from xai_prune.figures.traces import example_forecast, training_curves
-from xai_prune.figures.usage import usage_histogram
+from xai_prune.plotting.errors import error_curve, horizon_curve, period_curve
+from xai_prune.plotting.moran import moran_scatter
+from xai_prune.plotting.traces import example_forecast, training_curves
+from xai_prune.plotting.usage import usage_histogram
+from xai_prune.schema.records import LEARNED
 from xai_prune.study import tables
-from xai_prune.training.records import LEARNED
 
 WIDTH = 4.6
 """In inches. Two fit side by side on a laptop, and one is legible on a phone."""

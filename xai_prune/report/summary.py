@@ -6,14 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from xai_prune.analysis import accuracy, decisions
+from xai_prune.analysis import accuracy, decisions, statements
 from xai_prune.analysis.findings import Findings
-from xai_prune.data.wording import counted, duration
-from xai_prune.maps import assets
-from xai_prune.maps.atlas import atlas
 from xai_prune.options import spelled
-from xai_prune.report import statements
+from xai_prune.plotting.maps import assets
+from xai_prune.plotting.maps.map_data import map_data
 from xai_prune.report.images import images
+from xai_prune.wording import counted, duration
 
 MOST_EXPLAINED = 20
 MOST_LOSERS = 8
@@ -84,7 +83,7 @@ def _choice(findings: Findings) -> dict[str, Any]:
         ),
         "images": images(findings),
         "assets": assets.head(with_leaflet=findings.has_geography),
-        "atlas": assets.inert_json(atlas(findings, kept)),
+        "map_data": assets.inert_json(map_data(findings, kept)),
     }
 
 

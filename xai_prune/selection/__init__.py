@@ -18,13 +18,13 @@ SELECTORS: dict[str, Selector] = {
     "greedy": greedy.score,
     "qr": qr.score,
 }
-THRIFTS = (0, 0.5, 1, 2)
+COST_EXPONENTS = (0, 0.5, 1, 2)
 
 
 def affordable_scores(selector: Selector, sample: Sample, count: int) -> NDArray[np.float64]:
     """A selector's scores, with cheap sensors favoured no more than the budget demands."""
-    for thrift in THRIFTS:
-        scores = selector(replace(sample, thrift=thrift), count)
+    for cost_exponent in COST_EXPONENTS:
+        scores = selector(replace(sample, cost_exponent=cost_exponent), count)
         if sample.constraints.affords(sample.constraints.top(scores, count)):
             break
     return scores

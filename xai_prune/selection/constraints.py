@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from xai_prune.data.wording import counted, listed
 from xai_prune.errors import InputError
-from xai_prune.selection.budget import highest
+from xai_prune.selection.top_k import highest
+from xai_prune.wording import counted, listed
 
 SLACK = 1 + 1e-9  # so that costs of 0.1 and 0.2 fit a budget of 0.3
 

@@ -19,7 +19,7 @@ def score(sample: Sample, count: int) -> NDArray[np.float64]:
     """The logarithm of each sensor's gain, made to fall in the order in which they are added.
 
     Each is the one whose latest departure from the calendar profile explains most of the
-    remaining variance of all sensors' departures, at several steps of the horizon.
+    remaining variance of all sensors' residuals, at several steps of the horizon.
     """
     covariance, explained = _moments(sample)
     sensors = len(covariance)
@@ -55,9 +55,9 @@ def _moments(sample: Sample) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     now = np.flatnonzero(
         sample.ticks[sample.horizon :] - sample.ticks[: -sample.horizon] == sample.horizon
     )
-    departures = sample.departures.astype(np.float64)
-    departures -= np.average(departures, axis=0, weights=sample.repeats)
-    weighted = departures[now].T * sample.repeats[now]
+    residuals = sample.residuals.astype(np.float64)
+    residuals -= np.average(residuals, axis=0, weights=sample.repeats)
+    weighted = residuals[now].T * sample.repeats[now]
     aheads = np.unique(np.linspace(1, sample.horizon, STEPS_AHEAD).round().astype(int))
-    futures = (weighted @ departures[now + ahead] for ahead in aheads)
-    return weighted @ departures[now], reduce(iadd, (each @ each.T for each in futures))
+    futures = (weighted @ residuals[now + ahead] for ahead in aheads)
+    return weighted @ residuals[now], reduce(iadd, (each @ each.T for each in futures))

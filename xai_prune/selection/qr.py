@@ -11,8 +11,8 @@ FIRST = 1e6
 
 def score(sample: Sample, count: int) -> NDArray[np.float64]:
     """Minus the pivot order: the sensors from which the main patterns are best reconstructed."""
-    departures = sample.departures.astype(np.float64)
-    gram = (departures.T * sample.repeats) @ departures
+    residuals = sample.residuals.astype(np.float64)
+    gram = (residuals.T * sample.repeats) @ residuals
     _, patterns = linalg.eigh(gram, subset_by_index=[len(gram) - count, len(gram) - 1])
     rules = sample.constraints
     # Pivots go by length, so the required sensors come first and the rest complement them.

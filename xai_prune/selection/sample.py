@@ -14,7 +14,7 @@ class Sample:
 
     readings: NDArray[np.float32]
     """[row, sensor], NaN where missing."""
-    departures: NDArray[np.float32]
+    residuals: NDArray[np.float32]
     """[row, sensor] from the calendar profile; 0 where missing."""
     ticks: NDArray[np.int64]
     """[row] in steps, to tell which rows follow each other."""
@@ -23,14 +23,14 @@ class Sample:
     horizon: int
     seed: int
     constraints: Constraints
-    thrift: float = 0
+    cost_exponent: float = 0
     """How strongly to favour cheap sensors: 0 not at all, 1 by worth per cost."""
 
     @property
     def prices(self) -> NDArray[np.float64]:
         """[sensor] what to divide a sensor's worth by."""
         costs = self.constraints.costs
-        return (costs / (costs.mean() or 1)).clip(min=0.01) ** self.thrift
+        return (costs / (costs.mean() or 1)).clip(min=0.01) ** self.cost_exponent
 
     def resampled(self) -> NDArray[np.float32]:
         return self.readings.repeat(self.repeats, axis=0)

@@ -11,18 +11,18 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from xai_prune.errors import InputError
+from xai_prune.schema.records import Explanation, Result, Run
 from xai_prune.study import tables
 from xai_prune.study.files import UNFINISHED, DamagedError, write_atomically, write_table
 from xai_prune.study.manifest import Manifest
 from xai_prune.study.runs import RunFolders
-from xai_prune.training.records import Explanation, Result, Run
 
 MANIFEST = "study.json"
 LOCK = ".lock"
 DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO)
 
 
-class Stored(NamedTuple):
+class StudyRecord(NamedTuple):
     """All that a study's analysis starts from."""
 
     manifest: Manifest
@@ -96,7 +96,7 @@ class StudyFolder:
         write_atomically(self.path / MANIFEST, request.to_json())
         return request
 
-    def read(self) -> Stored:
+    def read(self) -> StudyRecord:
         manifest, results, damaged = self.manifest(), {}, []
         for run in filter(self.runs.is_finished, [*manifest.runs, manifest.profile_run]):
             try:
@@ -106,9 +106,9 @@ class StudyFolder:
         profile = results.pop(manifest.profile_run, None)
         profile_mae = profile.errors.mae if profile else math.nan
         explained = {run: each for run in results if (each := self.runs.load_explanation(run))}
-        return Stored(manifest, list(results.values()), damaged, profile_mae, explained)
+        return StudyRecord(manifest, list(results.values()), damaged, profile_mae, explained)
 
-    def write_result_tables(self, stored: Stored) -> None:
+    def write_result_tables(self, stored: StudyRecord) -> None:
         self.write_table("metrics", tables.metrics(stored.results))
         self.write_table("sensors", tables.sensors(stored.results, stored.manifest.data.ids))
         self.write_table("horizon", tables.horizon(stored.results))

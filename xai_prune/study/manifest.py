@@ -14,9 +14,9 @@ from xai_prune.data.dataset import Dataset
 from xai_prune.data.summary import summarise
 from xai_prune.errors import InputError
 from xai_prune.options import build, flag
+from xai_prune.schema.records import PROFILE, Run
 from xai_prune.selection.constraints import Rules
 from xai_prune.settings import Settings
-from xai_prune.training.records import PROFILE, Run
 
 FORMAT = 1
 LIBRARIES = ("xai-prune", "torch", "numpy", "pandas")

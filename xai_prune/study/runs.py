@@ -9,15 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xai_prune.study.files import (
-    UNFINISHED,
-    Arrays,
-    DamagedError,
-    read_arrays,
-    write_arrays,
-    write_atomically,
-)
-from xai_prune.training.records import (
+from xai_prune.schema.records import (
     Checkpoint,
     Epoch,
     ErrorSums,
@@ -25,6 +17,14 @@ from xai_prune.training.records import (
     History,
     Result,
     Run,
+)
+from xai_prune.study.files import (
+    UNFINISHED,
+    Arrays,
+    DamagedError,
+    read_arrays,
+    write_arrays,
+    write_atomically,
 )
 
 CHECKPOINT = "checkpoint.safetensors"

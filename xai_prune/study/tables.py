@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from xai_prune.training.records import CALENDAR, UNPRUNED, Epoch, ErrorSums, Result, Run
+from xai_prune.schema.records import CALENDAR, UNPRUNED, Epoch, ErrorSums, Result, Run
 
 
 def metrics(results: Sequence[Result]) -> pd.DataFrame:

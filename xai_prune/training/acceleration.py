@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from xai_prune.models.engine import Engine
-from xai_prune.training.group import Group, Step
-from xai_prune.training.hardware import has_bf16, is_out_of_memory
+from xai_prune.nn.engine import Engine
+from xai_prune.schema.records import Checkpoint
+from xai_prune.training.backends.hardware import has_bf16, is_out_of_memory
 from xai_prune.training.learner import Learner
-from xai_prune.training.records import Checkpoint
+from xai_prune.training.stack import RunStack, Step
 
 # bf16 puts a gradient off by a few percent; a wrong kernel, by about its whole size.
 TOLERANCE = 0.15
@@ -33,7 +33,7 @@ class Accelerator:
         probe = replace(probe, weights=probe.weights + jitter.astype(np.float32))
 
         def gradients(engine: Engine) -> Iterable[Tensor]:
-            return learner.named(Group(learner, [probe], engine).gradient()).values()
+            return learner.named(RunStack(learner, [probe], engine).gradient()).values()
 
         speedups: dict[str, Callable[[], Engine]] = {}
         if precision == "auto" and has_bf16(device):
@@ -56,7 +56,7 @@ class Accelerator:
         parts = ["bf16" if self._engine.dtype == torch.bfloat16 else "fp32"]
         return ", ".join(parts + ["fused"] * self._engine.fused + ["replayed"] * self.replays)
 
-    def steps(self, group: Group) -> tuple[Step, Step]:
+    def steps(self, group: RunStack) -> tuple[Step, Step]:
         """The group's training and validation steps, as fast as they are safe."""
         if self.replays:
             with self._attempt("Graph replay"):
@@ -77,7 +77,7 @@ class Accelerator:
             self._say(f"{name} failed its check ({reason}). Training goes on without it.")
 
 
-def _replayed(step: Step, group: Group, pool: object) -> Step:
+def _replayed(step: Step, group: RunStack, pool: object) -> Step:
     before = [tensor.clone() for tensor in group.state()]
 
     def changes_by(attempt: Step) -> list[Tensor]:

@@ -5,10 +5,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from xai_prune.models.forecaster import Weights
+from xai_prune.nn.forecaster import Weights
+from xai_prune.schema.records import Checkpoint, History, Run
 from xai_prune.training.pipeline import Pipeline
-from xai_prune.training.records import Checkpoint, History, Run
-from xai_prune.training.series import Series
+from xai_prune.training.windows import WindowDataset
 
 RAW_MASK = "raw_mask"
 
@@ -16,7 +16,7 @@ RAW_MASK = "raw_mask"
 class Learner(Pipeline):
     """Serves every run whose weights have the same shapes as those of `run`."""
 
-    def __init__(self, run: Run, series: Series) -> None:
+    def __init__(self, run: Run, series: WindowDataset) -> None:
         correlated = series.settings.graph_start == "correlation" and run.model != "lite"
         graph_start = torch.from_numpy(series.correlation()) if correlated else None
         super().__init__(run, series.settings, series.fitted, series.device, graph_start)

@@ -8,13 +8,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from xai_prune.models.compact import Compact
-from xai_prune.models.engine import Engine
-from xai_prune.models.forecaster import Forecaster, Inputs, Weights
-from xai_prune.models.lite import Lite
-from xai_prune.models.prunegcrn import PruneGCRN
+from xai_prune.nn.compact import Compact
+from xai_prune.nn.engine import Engine
+from xai_prune.nn.forecaster import Forecaster, Inputs, Weights
+from xai_prune.nn.lite import Lite
+from xai_prune.nn.prunegcrn import PruneGCRN
+from xai_prune.schema.records import COMPACT, Run
 from xai_prune.settings import Settings
-from xai_prune.training.records import COMPACT, Run
 
 
 class Windows(NamedTuple):

@@ -12,13 +12,9 @@ import torch
 from numpy.typing import NDArray
 
 from xai_prune.errors import InputError
-from xai_prune.selection import SELECTORS, affordable_scores
-from xai_prune.training import hardware
-from xai_prune.training.acceleration import Accelerator
-from xai_prune.training.group import Group
-from xai_prune.training.learner import Learner
-from xai_prune.training.masks import MASKS
-from xai_prune.training.records import (
+from xai_prune.evaluation.scoring import calibrate, score, scoring_batch
+from xai_prune.nn.masks import MASKS
+from xai_prune.schema.records import (
     COMPACT,
     LEARNED,
     UNPRUNED,
@@ -27,14 +23,18 @@ from xai_prune.training.records import (
     Run,
     RunStore,
 )
-from xai_prune.training.scoring import calibrate, score, scoring_batch
-from xai_prune.training.series import Series
+from xai_prune.selection import SELECTORS, affordable_scores
+from xai_prune.training.acceleration import Accelerator
+from xai_prune.training.backends import hardware
+from xai_prune.training.learner import Learner
+from xai_prune.training.stack import RunStack
+from xai_prune.training.windows import WindowDataset
 
 Masks = Mapping[Run, NDArray[np.bool_]]
 """The sensors of runs that do not choose their own."""
 
 
-class Watcher(Protocol):
+class Callback(Protocol):
     def say(self, message: str) -> None: ...
 
     def advance(self, steps: int) -> None:
@@ -47,17 +47,17 @@ class Watcher(Protocol):
 def train(
     runs: Sequence[Run],
     masks: Masks,
-    series: Series,
+    series: WindowDataset,
     store: RunStore,
     precision: str,
-    watcher: Watcher,
+    callback: Callback,
     deadline: float = math.inf,
 ) -> None:
     """Finish one batch of runs, each from its checkpoint in `store` if there is one.
 
     Past the `deadline`, on the monotonic clock, the epoch in progress is the last.
     """
-    _Queue(runs, masks, series, store, precision, watcher, deadline).work()
+    _Queue(runs, masks, series, store, precision, callback, deadline).work()
 
 
 class _Queue:
@@ -67,13 +67,13 @@ class _Queue:
         self,
         runs: Sequence[Run],
         masks: Masks,
-        series: Series,
+        series: WindowDataset,
         store: RunStore,
         precision: str,
-        watcher: Watcher,
+        callback: Callback,
         deadline: float,
     ) -> None:
-        self.series, self.store, self.precision, self.watcher = series, store, precision, watcher
+        self.series, self.store, self.precision, self.callback = series, store, precision, callback
         self.masks, self.deadline = masks, deadline
         self.settings = series.settings
         self.learner = Learner(runs[0], series)
@@ -107,14 +107,14 @@ class _Queue:
         run = self.waiting[0]
         kept = np.arange(self.series.sensors) < run.kept
         probe = self.learner.start(run, kept if run.model == COMPACT else np.ones_like(kept))
-        accelerator = Accelerator(self.learner, probe, self.precision, self.watcher.say)
+        accelerator = Accelerator(self.learner, probe, self.precision, self.callback.say)
         self.places = hardware.group_size(self.learner, accelerator.engine().dtype)
         return accelerator
 
     def _resume(self, run: Run) -> Checkpoint:
         checkpoint = self.store.load_checkpoint(run)
         if checkpoint and run not in self.begun:
-            self.watcher.skip(len(checkpoint.history.epochs) * self.series.epoch_steps)
+            self.callback.skip(len(checkpoint.history.epochs) * self.series.epoch_steps)
         self.begun.add(run)
         return checkpoint or self._start(run)
 
@@ -136,14 +136,14 @@ class _Queue:
         return checkpoint.history.is_over(self.settings.epochs, self.settings.patience)
 
     def _train_until_one_stops(self, accelerator: Accelerator) -> None:
-        group = Group(self.learner, self.active, accelerator.engine())
+        group = RunStack(self.learner, self.active, accelerator.engine())
         steps = accelerator.steps(group)
         # An epoch is written while the next one trains; on a GPU both take about as long.
         with ThreadPoolExecutor(max_workers=1) as writer:
             saving: Iterable[None] = ()
             while not any(map(self._is_over, self.active)):
                 self.active = group.run_epoch(
-                    *steps, lambda: self.watcher.advance(len(self.active))
+                    *steps, lambda: self.callback.advance(len(self.active))
                 )
                 list(saving)  # waits, and raises what the writer met
                 saving = writer.map(self.store.save_checkpoints, [list(self.active)])
@@ -154,7 +154,7 @@ class _Queue:
     def _finish(self, checkpoint: Checkpoint, accelerator: Accelerator) -> None:
         run, history = checkpoint.run, checkpoint.history
         if history.diverged:
-            self.watcher.say(f"Run {run.name} diverged. Its metrics are empty.")
+            self.callback.say(f"Run {run.name} diverged. Its metrics are empty.")
         trained_on = f"{hardware.device_name(self.series.device)} ({accelerator.describe()})"
         flat = checkpoint.best_weights * (np.nan if history.diverged else 1)
         named = self.learner.named(torch.tensor(flat[None]))
@@ -165,7 +165,7 @@ class _Queue:
         errors = score(forecast, series, series.split.test, batch_size, margins)
         result = Result(run, history, checkpoint.kept, history.val_mae, errors, margins, trained_on)
         self.store.save_result(result, weights)
-        self.watcher.skip((self.settings.epochs - len(history.epochs)) * self.series.epoch_steps)
+        self.callback.skip((self.settings.epochs - len(history.epochs)) * self.series.epoch_steps)
 
     def _halve_group(self) -> None:
         self.places = min(self.places, len(self.active)) // 2
@@ -175,6 +175,6 @@ class _Queue:
                 "Finished epochs are saved: free some memory and repeat the command, or start a "
                 "new study with a smaller --batch-size or --hidden."
             ) from None
-        self.watcher.say(f"Out of memory. Training goes on with {self.places} at a time.")
+        self.callback.say(f"Out of memory. Training goes on with {self.places} at a time.")
         self.waiting.extendleft(checkpoint.run for checkpoint in reversed(self.active))
         self.active = []

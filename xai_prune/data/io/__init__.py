@@ -1,0 +1,1 @@
+"""One reader per format, and the steps from a table to a `Dataset`."""

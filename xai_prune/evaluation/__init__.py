@@ -1,0 +1,1 @@
+"""Scores, baselines, intervals, explanations and cost."""

@@ -1,0 +1,98 @@
+"""The workplace that a plan asks for: this process, all GPUs, a Dask cluster or any executor."""
+
+import importlib.util
+import multiprocessing
+import os
+import threading
+import uuid
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+
+from xai_prune.errors import InputError
+from xai_prune.settings import Plan
+from xai_prune.training.backends.workers import Backend, Job, LocalBackend, Workers
+from xai_prune.training.windows import WindowDataset
+
+CONNECT_SECONDS = 10
+
+
+@contextmanager
+def workplace(series: WindowDataset, plan: Plan, executor: Executor | None) -> Iterator[Backend]:
+    device = "cuda" if plan.all_gpus else plan.device
+    job = Job(series.data, series.settings, series.rules, device)
+    workers = partial(
+        Workers,
+        series,
+        plan.precision,
+        device_type="cuda" if device == "cuda" else "cpu",
+        job_key=uuid.uuid4().hex,
+    )
+    if plan.scheduler:
+        with _dask(plan.scheduler, job) as (client, sent):
+            count = len(client.nthreads())
+            yield workers(client.get_executor(pure=False), count, job=sent, sends_once=True)
+    elif plan.all_gpus:
+        count = torch.cuda.device_count()
+        with _process_per_gpu(count) as pool:
+            yield workers(pool, count, job=job)
+    elif executor is not None:
+        # Executors have no public size. The standard library's and loky's have this one.
+        yield workers(executor, getattr(executor, "_max_workers", os.cpu_count() or 1), job=job)
+    else:
+        yield LocalBackend(series, plan.precision)
+
+
+@contextmanager
+def _dask(address: str, job: Job) -> Iterator[tuple[Any, Any]]:
+    if not importlib.util.find_spec("distributed"):
+        raise InputError("--scheduler needs Dask. Install it: pip install 'xai-prune[dask]'.")
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one with 'dask scheduler', and give "
+            "the address that it prints."
+        ) from error
+    with client:
+        client.wait_for_workers(1)
+        with warnings.catch_warnings():
+            # Unlike scattered data, a task's outcome survives the loss of every worker.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            sent = client.submit(partial(_identity, job), key=f"job-{uuid.uuid4().hex}")
+        client.replicate(sent)  # or tasks would queue at the one worker that has it
+        try:
+            yield client, sent
+        except KilledWorker as error:
+            raise InputError(
+                "Several workers in a row died on the same runs, perhaps for lack of memory. "
+                "See their logs, then repeat the command to go on."
+            ) from error
+
+
+def _identity(job: Job) -> Job:
+    return job
+
+
+def _process_per_gpu(count: int) -> ProcessPoolExecutor:
+    context = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
+    free = context.SimpleQueue()
+    for index in range(count):
+        free.put(index)
+    return ProcessPoolExecutor(count, context, initializer=_claim_gpu, initargs=(free,))
+
+
+def _claim_gpu(free: Any) -> None:
+    def die_with_parent() -> None:  # or a killed command would leave the GPU taken
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    threading.Thread(target=die_with_parent, daemon=True).start()
+    torch.cuda.set_device(free.get())
