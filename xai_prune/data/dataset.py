@@ -22,7 +22,8 @@ class Dataset:
     """What to call the data in reports: a file's name, never its path."""
     ids: tuple[str, ...]
     values: NDArray[np.float32]
-    """[row, sensor], NaN where there is no reading."""
+    """[row, series], NaN where there is no reading. A series is one variable of one sensor, so
+    with several `variables` each sensor has that many columns in a row, measured or not."""
     ticks: NDArray[np.int64]
     """[row] steps since the first row; a jump of more than 1 is a gap in time."""
     times: pd.DatetimeIndex | None = None
@@ -40,12 +41,18 @@ class Dataset:
     """How it was read."""
     arguments: str = "DATA"
     """What loads it on the command line, with files by their names alone."""
+    variables: tuple[str, ...] = ()
+    """What each sensor measures, if that is more than one thing."""
+    names: tuple[str, ...] = ()
+    """[sensor] what people call it, if the source says; "" for a sensor without a name."""
+    units: tuple[str, ...] = ()
+    """[variable] if the source says; "" for a variable without one."""
 
     def fingerprint(self) -> str:
         """A digest of the ids, readings and times; names and positions are no part of it."""
         start = None if self.times is None else self.times[0].isoformat()
         step = None if self.step is None else self.step.total_seconds()
-        digest = hashlib.sha256(json.dumps([self.ids, start, step]).encode())
+        digest = hashlib.sha256(json.dumps([self.ids, start, step, *self.variables]).encode())
         digest.update(self.ticks.astype("<i8").tobytes())
         # NaN has many bit patterns, and zero has two.
         digest.update(np.nan_to_num(self.values + 0, nan=np.inf).astype("<f4").tobytes())
@@ -58,11 +65,16 @@ class Dataset:
         return [None if np.isnan(point).any() else point.tolist() for point in self.positions]
 
     def to_frame(self) -> pd.DataFrame:
-        """A copy of the readings: a column per sensor, by time or else by step."""
+        """A copy of the readings: a column per sensor and variable, by time or else by step."""
         index = (
             pd.Index(self.ticks, name="step") if self.times is None else self.times.rename("time")
         )
-        return pd.DataFrame(self.values, index, list(self.ids), copy=True)
+        columns = pd.Index(self.ids)
+        if self.variables:
+            columns = pd.MultiIndex.from_product(
+                [self.ids, self.variables], names=["sensor", "variable"]
+            )
+        return pd.DataFrame(self.values, index, columns, copy=True)
 
     def _repr_html_(self) -> str:
         from xai_prune.data.summary import summarise  # which imports this module
