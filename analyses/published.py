@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from xai_prune.analysis import lookup, paper
+from xai_prune.analysis import paper
 from xai_prune.analysis.findings import Findings
 from xai_prune.data.catalog import Benchmark
 from xai_prune.errors import InputError
-from xai_prune.schema.records import LEARNED, UNPRUNED
+from xai_prune.schema.runs import LEARNED, UNPRUNED
 from xai_prune.selection.top_k import kept_count
 
 TOLERATED_PERCENT = 5
@@ -46,7 +46,7 @@ def errors(findings: Findings, published: Mapping[str, Any], dataset: str) -> pd
 def moran(findings: Findings, published: Mapping[str, Any]) -> pd.DataFrame:
     """`published` is one dataset's part of `moran`. Refuses a study without such a run."""
     kept = kept_count(len(findings.manifest.data.ids), published["pruned_percent"])
-    lookup.best_run(findings, lookup.level(findings, kept), LEARNED)
+    findings.best(kept, LEARNED)
     ours = paper.moran(findings, kept)[["weights", "moran_i", "p_one_sided", "p_value"]]
     theirs = {"published_i": published["moran_i"], "published_p": published["p_value"]}
     return pd.DataFrame({"weights": published["weights"], **theirs}).merge(ours)

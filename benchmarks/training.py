@@ -14,7 +14,7 @@ from benchmarks.peer import Peer
 from xai_prune import simulate
 from xai_prune.evaluation.memory import peak_bytes
 from xai_prune.nn.agcrn import step_flop
-from xai_prune.schema.records import Run
+from xai_prune.schema.runs import Run
 from xai_prune.settings import Settings
 from xai_prune.training.acceleration import Accelerator
 from xai_prune.training.backends import hardware

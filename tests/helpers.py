@@ -11,7 +11,7 @@ import xai_prune as xp
 from xai_prune.experiment.config import resolve
 from xai_prune.nn.engine import Engine
 from xai_prune.options import spelled
-from xai_prune.schema.records import Run
+from xai_prune.schema.runs import Run
 from xai_prune.study.folder import StudyFolder
 from xai_prune.training.learner import Learner
 from xai_prune.training.stack import RunStack

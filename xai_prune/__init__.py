@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from xai_prune.errors import InputError
 
 if TYPE_CHECKING:
+    from xai_prune.analysis.verdict import Verdict
     from xai_prune.api.analyze import analyze
     from xai_prune.api.figures import write_figures
     from xai_prune.api.masks import Masks
@@ -19,17 +20,19 @@ __all__ = [
     "InputError",
     "Masks",
     "Study",
+    "Verdict",
     "analyze",
     "load",
     "simulate",
     "write_figures",
 ]
 
-# Imported on first use: `--help` needs none of them, and only `analyze` needs torch.
+# Imported on first use: `--help` needs none of them, and reading a study needs no torch.
 _HOMES = {
     "Dataset": "data.dataset",
     "Masks": "api.masks",
     "Study": "api.study",
+    "Verdict": "analysis.verdict",
     "analyze": "api.analyze",
     "load": "data.loading",
     "simulate": "data.simulate",

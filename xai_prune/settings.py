@@ -1,29 +1,33 @@
 """Every option of a study, and the presets. Imported by `--help`, so no heavy packages here."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from xai_prune.options import option
-
-Method = Literal["learned", "random", "correlation", "greedy", "qr"]
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Which runs to train, and where. It may change from one call on a study to the next."""
+    """Which sets to compare, and where. It may change from one call on a study to the next."""
 
-    methods: tuple[Method, ...] = option(
-        get_args(Method), "Ways to choose sensors: learned,random,correlation,greedy,qr."
+    methods: tuple[str, ...] = option(
+        (), "Ways to choose sensors, such as learned,random,greedy; by default all."
     )
-    refit: bool = option(True, "Also train afresh on each learned mask, as a control.")
+    refit: bool = option(False, "Also train afresh on each learned set, as a control.")
     prune: tuple[float, ...] = option(
         (25, 50, 75, 90, 95), "Percentages of sensors to drop, such as 75,95.", least=0, below=100
     )
     keep: tuple[int, ...] = option((), "Numbers of sensors to keep, instead of --prune.", least=1)
-    seeds: int = option(10, "Runs per method and level.", least=1, below=1001)
+    seeds: int = option(10, "Sets per method and level.", least=1, below=1001)
     compact: bool = option(False, "Also train and time the model that holds kept sensors only.")
     tolerance: float | None = option(
-        None, "Search for the fewest sensors that raise the error by at most this percent.", least=0
+        None, "Recommend the fewest sensors that raise the error by at most this percent.", least=0
+    )
+    max_error: float | None = option(
+        None, "Recommend the fewest sensors whose error is at most this.", least=0
+    )
+    folds: int | None = option(
+        None, "Also test on this many blocks from all over the data.", least=2, below=25
     )
     device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to train.")
     precision: Literal["auto", "fp32"] = option(
@@ -49,21 +53,40 @@ class SensorOptions:
 
 @dataclass(frozen=True)
 class Settings:
-    """How each run trains. Fixed for the life of a study. The defaults are the paper's."""
+    """The question, and how models train. Fixed for a study's life. Defaults are the paper's."""
 
     preset: Literal["quick", "full", "paper"] = option(
         "paper", "Defaults for the other options: full on a GPU, quick without one."
     )
-    model: Literal["auto", "prunegcrn", "lite"] = option(
-        "auto", "The forecaster. auto is prunegcrn, or lite for a large study without a GPU."
+    model: str = option(
+        "auto", "The forecaster, such as lite, linear or prunegcrn. auto lets validation choose."
     )
-    window: int = option(12, "Past time steps that a forecast sees.", least=1)
-    horizon: int = option(12, "Time steps to forecast.", least=1)
-    epochs: int = option(250, "Most epochs per run, all phases together.", least=1)
+    window: int = option(12, "Time steps that a model sees.", least=1)
+    horizon: int = option(
+        12, "Time steps to forecast; 0 estimates the present. By default, an hour's.", least=0
+    )
+    split: str = option(
+        "60,20,20",
+        "Training, validation and test: three percentages, or the two dates that part them.",
+    )
+    holidays: tuple[str, ...] = option(
+        (), "Days that are not like their weekday: a file of dates.", shown_as="FILE"
+    )
+    threshold: tuple[str, ...] = option(
+        (), "The reading above which an episode begins: 80, or NO2=80,O3=120.", shown_as="VALUE"
+    )
+    metric: Literal["mae", "rmse"] = option(
+        "mae", "The error that trains and chooses. By default rmse where most readings are zero."
+    )
+    robust: bool = option(False, "Set aside error codes and faulty sensors, and bound the inputs.")
+    shared: bool = option(False, "Train one model under changing masks, to score every size.")
+    per_set: bool = option(True, "Train a model of its own for each set at the named levels.")
+    validation_windows: int = option(0, "The most windows to validate on; 0 is all.", least=0)
+    epochs: int = option(250, "Most epochs per training, all phases together.", least=1)
     epoch_steps: int = option(0, "Batches per epoch; 0 is one pass over the data.", least=0)
-    patience: int = option(25, "Epochs without improvement before a run stops.", least=1)
+    patience: int = option(25, "Epochs without improvement before a training stops.", least=1)
     batch_size: int = option(32, "Windows per batch.", least=1)
-    layers: int = option(2, "Recurrent layers, or residual blocks of lite.", least=1)
+    layers: int = option(2, "Recurrent layers, or residual blocks.", least=1)
     hidden: int = option(64, "Units per layer.", least=1)
     embedding: int = option(20, "Size of a sensor's embedding.", least=1)
     learning_rate: float = option(0.001, "RAdam's rate for the weights.", least=0)
@@ -73,7 +96,7 @@ class Settings:
     )
     mask_rate: float = option(0.001, "RAdam's rate for the mask.", least=0)
     mask_share: float = option(
-        0.12, "Share of the epochs after which the learned mask is fixed.", least=0, below=1
+        0.12, "Share of the epochs after which a set's own mask is fixed.", least=0, below=1
     )
     schedule: Literal["constant", "cosine"] = option("constant", "How the rates change.")
     clip: float = option(0.0, "Largest gradient norm; 0 is no limit.", least=0)
@@ -81,13 +104,36 @@ class Settings:
         "network", "One z-score for the whole network, or one per sensor."
     )
     graph_start: Literal["random", "correlation"] = option(
-        "random", "What PruneGCRN's learned graph starts from."
+        "random", "What a learned graph starts from."
     )
-    calendar: bool = option(False, "Forecast the departure from the calendar profile.")
+    calendar: bool = option(False, "Forecast the residual from the calendar profile.")
     bootstrap: bool = option(False, "Choose sensors on each seed's own resample of the days.")
     outages: float = option(
         0.0, "Share of training inputs that go silent or read zero.", least=0, below=1
     )
+
+    @property
+    def span(self) -> int:
+        """The rows of one window and its targets."""
+        return self.window + self.horizon
+
+    @property
+    def outputs(self) -> int:
+        """The targets are the last rows of a span. At horizon 0 that is the window's own last."""
+        return max(self.horizon, 1)
+
+    @property
+    def power(self) -> int:
+        """What the metric raises absolute errors to."""
+        return 2 if self.metric == "rmse" else 1
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    """What a study's answers call things. The study remembers them."""
+
+    title: str | None = option(None, "The report's heading; by default the data's name.")
+    unit: str | None = option(None, "The readings' unit, such as km/h; one per variable.")
 
 
 @dataclass(frozen=True)
@@ -101,8 +147,9 @@ class MapOptions:
     basemap: str = option("Esri.WorldStreetMap", "Street map that readers can turn on, or none.")
 
 
-_PAPER = {"methods": ("learned", "random", "correlation"), "refit": False}
 _OURS = {
+    "robust": True,
+    "shared": True,
     "mask": "swap",
     "mask_rate": 0.03,
     "mask_share": 0.4,
@@ -113,36 +160,13 @@ _OURS = {
     "calendar": True,
     "bootstrap": True,
     "outages": 0.02,
+    "batch_size": 16,
+    "learning_rate": 0.005,
 }
-_FULL = {**_OURS, "epochs": 10, "epoch_steps": 400, "learning_rate": 0.005, "weight_decay": 0.3}
-_QUICK = {**_OURS, "prune": (75, 90), "seeds": 3, "batch_size": 16}
 
-PRESETS: dict[tuple[str, str], dict[str, Any]] = {
-    ("paper", "prunegcrn"): _PAPER,
-    ("paper", "lite"): _PAPER,
-    ("full", "prunegcrn"): {**_FULL, "embedding": 10},
-    ("full", "lite"): {**_FULL, "batch_size": 16, "hidden": 96, "embedding": 16},
-    ("quick", "prunegcrn"): {
-        **_QUICK,
-        "epochs": 2,
-        "epoch_steps": 400,
-        "batch_size": 8,
-        "layers": 1,
-        "hidden": 16,
-        "embedding": 16,
-        "learning_rate": 0.015,
-        "clip": 0.2,
-        # So small a model learns late what a sensor does for others, and would swap too soon.
-        "mask_rate": 0.01,
-        "mask_share": 0.25,
-    },
-    ("quick", "lite"): {
-        **_QUICK,
-        "epochs": 3,
-        "epoch_steps": 500,
-        "hidden": 48,
-        "embedding": 16,
-        "learning_rate": 0.01,
-    },
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {"model": "prunegcrn", "methods": ("learned", "random", "correlation")},
+    "full": {**_OURS, "refit": True, "epochs": 10, "epoch_steps": 400, "weight_decay": 0.3},
+    "quick": {**_OURS, "per_set": False, "prune": (75, 90), "seeds": 5, "epochs": 6},
 }
-"""By preset and model: the options that differ from the defaults above."""
+"""The options that differ from the defaults above. A forecaster may have its own besides."""

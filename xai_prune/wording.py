@@ -1,6 +1,8 @@
 """Lists, counts and durations as messages spell them."""
 
-from collections.abc import Iterable
+import math
+import re
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60}
@@ -11,9 +13,38 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     >>> listed("abcde", most=3)
     'a, b, c and 2 more'
     """
-    texts = [str(item) for item in items]
+    texts = [printable(str(item)) for item in items]
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def printable(text: str) -> str:
+    r"""Without the characters that would steer a terminal.
+
+    >>> print(printable("a\x1b[2J\tb"))
+    a\x1b[2J\x09b
+    """
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
+def in_words(names: list[str]) -> str:
+    """
+    >>> in_words(["a", "b", "c"])
+    'a, b and c'
+    """
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """A measured number for a sentence: never in powers of ten, unless it is tiny.
+
+    >>> figure(2.0712), figure(15432.1), figure(0.00123), figure(0.0), figure(9.9996)
+    ('2.07', '15,432', '0.00123', '0', '10.0')
+    """
+    rounded = float(f"{value:.{digits}g}")
+    if not math.isfinite(value) or abs(rounded) < 1e-6:
+        return f"{value:.{digits}g}"
+    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(rounded))))}f}"
 
 
 def counted(count: float, noun: str) -> str:
@@ -35,3 +66,12 @@ def duration(length: timedelta) -> str:
         if seconds % size == 0:
             return counted(seconds / size, unit)
     return counted(seconds, "second")
+
+
+def series_name(ids: Sequence[str], variables: Sequence[str], series: int) -> str:
+    """
+    >>> series_name(["a", "b"], [], 1), series_name(["a", "b"], ["NO2", "O3"], 1)
+    ('b', 'a (O3)')
+    """
+    sensor, variable = divmod(series, max(1, len(variables)))
+    return f"{ids[sensor]} ({variables[variable]})" if variables else ids[sensor]

@@ -5,7 +5,7 @@ import torch
 import xai_prune as xp
 from tests.helpers import make_learner
 from xai_prune.preprocessing import regions
-from xai_prune.schema.records import Run
+from xai_prune.schema.runs import Run
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from tests.helpers import (
 from xai_prune.evaluation.scoring import score
 from xai_prune.nn.engine import Engine
 from xai_prune.preprocessing.split import Split
-from xai_prune.schema.records import Epoch, History
+from xai_prune.schema.runs import Epoch, History
 from xai_prune.selection.top_k import kept_count
 from xai_prune.study.folder import StudyFolder
 from xai_prune.training.stack import RunStack

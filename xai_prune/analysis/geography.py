@@ -24,6 +24,11 @@ def locate(
     return gpd.GeoSeries(points, index=list(known), crs=crs).to_crs(DEGREES).sort_index()
 
 
+def located(table: pd.DataFrame, points: gpd.GeoSeries) -> gpd.GeoDataFrame:
+    """`table`, by sensor id, with positions. A sensor without one stays in, with none."""
+    return gpd.GeoDataFrame(table, geometry=points.reindex(table.index))
+
+
 def in_metres(points: gpd.GeoSeries) -> pd.DataFrame:
     """x and y in the network's own UTM zone or, beyond UTM's latitudes, on the polar plane."""
     middle = points.y.mean()

@@ -8,7 +8,7 @@ import pandas as pd
 from xai_prune.analysis.distance import DistanceTest, skill_against_distance
 from xai_prune.analysis.geography import Neighbours, in_metres
 from xai_prune.analysis.moran import Moran, local_moran, moran
-from xai_prune.schema.records import Run
+from xai_prune.schema.runs import Run
 
 RUN = list(Run._fields)
 

@@ -1,113 +1,186 @@
-"""The results in sentences."""
+"""The results in sentences, for someone who knows the network and not the methods."""
 
 import math
+from datetime import timedelta
 
-import numpy as np
 import pandas as pd
 
-from xai_prune.analysis.accuracy import pruned
-from xai_prune.analysis.decisions import NOTICEABLE, rises
+from xai_prune.analysis import losses
 from xai_prune.analysis.findings import Findings
-from xai_prune.schema.records import CALENDAR, LEARNED, PERSISTENCE, REFIT, UNPRUNED
-from xai_prune.wording import counted, listed
-
-TRUSTED_SEEDS = 5
-TRUSTED_STEPS = 500
-STILL_FALLING = 0.05
-UNSTABLE = 0.4
-USUAL_TOLERANCES = (5, 10, 25)
-VERDICTS = {"better": "beats", "worse": "loses to", "no evidence": "does not clearly beat"}
+from xai_prune.analysis.recommendation import Rule
+from xai_prune.schema.results import Result
+from xai_prune.schema.study import Manifest
+from xai_prune.wording import counted, duration, figure, in_words, listed
 
 
-def headline(findings: Findings) -> list[str]:
-    whole, floor = _mean_mae(findings, UNPRUNED), _mean_mae(findings, CALENDAR)
-    sentences = [_best_set(findings)] if findings.levels else []
-    if not math.isnan(whole + floor):
+def question(manifest: Manifest) -> str:
+    settings, data = manifest.settings, manifest.data
+    what = f"'s {in_words(data.variables)}" if data.variables else ""
+    opening = f"Which of the {len(data.ids)} sensors are enough to"
+    if not settings.horizon:
+        return f"{opening} estimate every other one{what} now?"
+    return f"{opening} forecast every one{what}, up to {length(manifest, settings.horizon)} ahead?"
+
+
+def length(manifest: Manifest, steps: int) -> str:
+    seconds = manifest.data.step_seconds
+    return duration(timedelta(seconds=steps * seconds)) if seconds else counted(steps, "step")
+
+
+def error_name(findings: Findings) -> str:
+    return "mean error" if findings.settings.metric == "mae" else "root mean squared error"
+
+
+def amount(findings: Findings, value: float, variable: str | None = None) -> str:
+    """A number with its unit. An error over several variables is in their floors."""
+    names = findings.manifest.data.variables
+    if names and variable is None:
+        return f"{figure(value)} (in which 1 is a variable's usual error without sensors)"
+    unit = findings.manifest.units[names.index(variable) if variable else 0]
+    return f"{figure(value)} {unit}".strip()
+
+
+def called(findings: Findings, sensor: str) -> str:
+    names = findings.manifest.data.names
+    name = names[findings.ids.index(sensor)] if names else ""
+    return listed([f"{name} ({sensor})" if name and name != sensor else sensor])
+
+
+def unsupported(findings: Findings) -> list[str]:
+    support, name = findings.support, error_name(findings)
+    if math.isnan(support.error):
+        return [
+            "This study cannot tell which sensors matter: its model with all sensors has no result."
+        ]
+    who = (
+        "all sensors"
+        if findings.settings.horizon
+        else f"{counted(support.kept, 'sensor')}, at the others"
+    )
+    relation = "worse than" if support.error > support.floor else "within noise of"
+    remedies = ["more data", "a longer training (--epochs)"]
+    remedies += ["a shorter --horizon"] if findings.settings.horizon else []
+    return [
+        "This study cannot tell which sensors matter, and recommends no set.",
+        f"With {who}, the {name} on validation rows is {amount(findings, support.error)}, which is "
+        f"{relation} the {figure(support.floor)} that needs no sensor at all.",
+        f"Try {', '.join(remedies)} or, if the readings are noisy, --resample.",
+    ]
+
+
+def recommendation(findings: Findings, rule: Rule, kept: int) -> list[str]:
+    sensors, row = len(findings.ids), findings.curve.set_index("kept").loc[kept]
+    if kept == sensors:
+        return [f"Keep all {sensors} sensors: no smaller set {goal(findings, rule)}."]
+    reasons = {"budget": "the best size within your budget", "own": "the size of your own set"}
+    reason = reasons.get(rule.kind) or f"the smallest size that {goal(findings, rule)}"
+    if rule.kind not in reasons and len(findings.sets) < sensors:
+        reason = reason.replace("smallest size", "smallest of the sizes tried")
+    on_validation, on_test = (
+        _judged(findings, rule, row[column]) for column in rule.column(findings.manifest)
+    )
+    return [
+        f"Keep {kept} of the {sensors} sensors.",
+        *at_dropped(findings, findings.sets[kept]),
+        f"That is {reason}: {on_validation} on the validation rows that chose it, and {on_test} on "
+        "the later test rows.",
+    ]
+
+
+def none_enough(findings: Findings, rule: Rule) -> list[str]:
+    if findings.record.damaged:
+        return [
+            "No set is recommended while the study is damaged: the best one may be what is lost."
+        ]
+    column, allowed = rule.column(findings.manifest)[0], findings.allowed
+    sentences = [f"No set is recommended: none of the sizes tried {goal(findings, rule)}."]
+    for _, row in allowed.nsmallest(1, f"val_{findings.settings.metric}").iterrows():
         sentences.append(
-            f"With every sensor, runs average an MAE of {whole:.4g}; with none it is {floor:.4g}."
+            f"The nearest, of {counted(row['kept'], 'sensor')}, has "
+            f"{_judged(findings, rule, row[column])} on validation rows."
         )
-    if findings.profile_mae < (1 - NOTICEABLE) * floor:
+    if not findings.settings.shared:
+        sentences.append("Repeat 'xai-prune analyze' with a larger --keep, or with --tolerance.")
+    return sentences
+
+
+def goal(findings: Findings, rule: Rule) -> str:
+    """What a set does that meets the rule."""
+    where = "over all sensors" if findings.settings.horizon else "at the dropped sensors"
+    limit = amount(findings, rule.limit)
+    goals = {
+        "value": f"keeps {rule.limit:.0%} of the network's value (the error that all sensors save)",
+        "tolerance": f"raises the error with all sensors by at most {rule.limit:g}%",
+        "max_error": f"has a {error_name(findings)} {where} of at most {limit}",
+    }
+    if rule.kind not in goals:
+        return "is better than no sensor at all"
+    also = (
+        ", and leaves no variable worse than with no sensor"
+        if findings.manifest.data.variables
+        else ""
+    )
+    return goals[rule.kind] + also
+
+
+def at_dropped(findings: Findings, result: Result) -> list[str]:
+    """What is lost at the sensors that a set drops, on test rows."""
+    if not (findings.floor and findings.whole):
+        return []
+    sentences, by_series = [], losses.assessment(findings, result)
+    for name, row in losses.by_variable(findings, result).query("dropped > 0").iterrows():
+        variable, metric = str(name) or None, findings.settings.metric
+        own = by_series.xs(name, level="variable") if variable else by_series
+        ends = f"{figure(row['no_sensors'])} with no sensor"
+        if findings.settings.horizon:
+            ends = f"{figure(row['all_sensors'])} with all sensors and {ends}"
+        worse = row["error_dropped"] > row["no_sensors"]
+        ends = (
+            f"which is worse than the {figure(row['no_sensors'])} with no sensor"
+            if worse
+            else f"against {ends}"
+        )
         sentences.append(
-            f"Part of that gap needs no sensor: the model's finer calendar alone scores "
-            f"{findings.profile_mae:.4g}."
+            f"At the {counted(row['dropped'], f'dropped {name} sensor'.replace('  ', ' '))}, the "
+            f"{error_name(findings)} is {amount(findings, row['error_dropped'], variable)}, "
+            f"{ends}. The worst is {called(findings, own[metric].idxmax())}, at "
+            f"{figure(own[metric].max())}."
         )
-    if not findings.levels:
-        return sentences
-    if findings.manifest.tolerance is not None:
-        sentences.append(need(findings, findings.manifest.tolerance))
-    return sentences + _learned_against_rivals(findings) + _own_sets(findings)
+        if findings.settings.threshold or not (findings.settings.horizon or variable):
+            sentences += _episodes(findings, result, row, own["threshold"], variable)
+    return sentences
 
 
-def cautions(findings: Findings) -> list[str]:
-    metrics, found = findings.metrics, []
-    if unfinished := len(findings.manifest.runs) - len(metrics):
-        found.append(
-            f"This study is partial, with {counted(unfinished, 'run')} still to train. "
-            "Repeat its 'xai-prune analyze' command to finish it."
-        )
-    if damaged := [run.name for run in findings.stored.damaged]:
-        found.append(f"These runs are damaged and left out: {listed(damaged)}.")
-    if diverged := [each.run.name for each in findings.results if each.history.diverged]:
-        found.append(f"These runs diverged and are in no average: {listed(diverged)}.")
-    whole = _mean_mae(findings, UNPRUNED)
-    if whole > (1 - NOTICEABLE) * np.fmin(_mean_mae(findings, CALENDAR), findings.profile_mae):
-        found.append(
-            "With every sensor the model does hardly better than the calendar alone, "
-            "so this study cannot say which sensors matter."
-        )
-    if whole > _mean_mae(findings, PERSISTENCE):
-        found.append("With every sensor the model loses to repeating the last reading.")
-    if reason := _why_too_short(findings):
-        found.append(
-            f"Training was too short to trust: {reason}. Start a new study with more --epochs."
-        )
-    if (seeds := pruned(metrics).groupby(["method", "kept"]).size().min()) < TRUSTED_SEEDS:
-        found.append(
-            f"With just {counted(seeds, 'seed')}, only large differences can show. "
-            "Repeat the command with --seeds 10 to add more."
-        )
-    return found
-
-
-def need(findings: Findings, tolerance: float) -> str:
-    answer = findings.needed(tolerance)
-    opening = f"For a rise in error of at most {tolerance:g}% over the best run with all sensors,"
-    if answer.kept not in findings.levels:
-        nearest = rises(findings.metrics)["validation_rise"].nsmallest(1)
-        return f"{opening} none of the sets that were tried is enough." + "".join(
-            f" The nearest, of {kept}, adds {rise:.1f}% on validation rows."
-            for kept, rise in nearest.items()
-        )
-    outcome = "confirms it" if answer.confirmed else "does not confirm it"
-    return (
-        f"{opening} keep {counted(answer.kept, 'sensor')}: the rise is "
-        f"{answer.validation_rise:.1f}% on validation rows, and the test rows' "
-        f"{answer.test_rise:.1f}% {outcome}."
+def risks(findings: Findings, result: Result) -> list[str]:
+    weeks, hours, sentences = (
+        losses.whole_weeks(findings, result),
+        losses.by_hour(findings, result),
+        [],
     )
 
+    def against_all(rows: pd.DataFrame) -> str:
+        error, whole = rows[["mae", "all_sensors"]].mean()
+        return figure(error, 4) + (f" ({figure(whole, 4)} with all sensors)" if whole > 0 else "")
 
-def needs(findings: Findings) -> str:
-    if findings.manifest.tolerance is not None:
-        return need(findings, findings.manifest.tolerance)
-    answers = [f"{findings.needed(each).kept} for {each}%" for each in USUAL_TOLERANCES]
-    return (
-        f"Of these sizes and the whole network, the smallest within a tolerated rise is "
-        f"{_in_words(answers)}."
-    )
-
-
-def agreement(findings: Findings) -> str:
-    """How sure the recommended set is: how often its method came back to the same sensors."""
-    run = findings.recommended_run(findings.focus)
-    measured = findings.stability.dropna(subset="stability").set_index(["method", "kept"])
-    if (run.chosen_by, run.kept) not in measured.index:
-        return ""
-    row = measured.loc[run.chosen_by, run.kept]
-    always = findings.by_sensor(run).query("selected == 1 and frequency == 1")
-    return (
-        f"That method chose {len(always) or 'none'} of these in all of its {row.runs} runs. "
-        f"Its stability is {row.stability:z.2f}, where 0 is chance and 1 always the same set."
-    ) + " Quite different sets may do as well." * int(row.stability < UNSTABLE)
+    if len(weeks) > 1:
+        sentences.append(
+            f"With {counted(result.run.kept, 'sensor')}, the {error_name(findings)} over all "
+            f"sensors is {against_all(weeks.head(1))} in week {weeks.index[0]} after the training "
+            f"data ends, and {against_all(weeks.tail(1))} in week {weeks.index[-1]}. The data "
+            "shows no later whole week."
+        )
+    else:
+        sentences.append("The test rows do not span two whole weeks, so ageing cannot be seen.")
+    if hours["peak"].any():
+        sentences.append(
+            f"In peak hours the error is {against_all(hours[hours['peak']])}, and "
+            f"{against_all(hours[~hours['peak']])} in the others."
+        )
+    return [
+        *sentences,
+        "A removed sensor gives no more training targets, so retraining needs temporary "
+        "measurements there.",
+    ]
 
 
 def constraints(findings: Findings) -> str:
@@ -122,89 +195,38 @@ def constraints(findings: Findings) -> str:
     return f"Every set {'; '.join(clauses)}." if clauses else ""
 
 
-def risks(findings: Findings, kept: int) -> list[str]:
-    weeks, hours, sentences = findings.by_week(kept), findings.by_hour(kept), []
-
-    def against_all(rows: pd.DataFrame) -> str:
-        mae, whole = rows[["mae", "all_sensors"]].mean()
-        return f"{mae:.4g}" + ("" if math.isnan(whole) else f" ({whole:.4g} with all sensors)")
-
-    if len(weeks) > 1:
-        sentences.append(
-            f"With {counted(kept, 'sensor')}, the MAE is {against_all(weeks.head(1))} in week "
-            f"{weeks.index[0]} after the training data ends, and {against_all(weeks.tail(1))} in "
-            f"week {weeks.index[-1]}. The data shows nothing later."
-        )
+def _episodes(
+    findings: Findings, result: Result, row: pd.Series, thresholds: pd.Series, variable: str | None
+) -> list[str]:
+    episodes = row["hits"] + row["misses"]
+    if math.isnan(episodes):
+        return []
+    if thresholds.nunique() == 1 and findings.settings.threshold:
+        high = f"above {amount(findings, thresholds.iloc[0], variable)}"
+    elif variable:
+        return []
     else:
-        sentences.append("The test rows do not span dated weeks, so ageing cannot be seen.")
-    if hours["peak"].any():
-        sentences.append(
-            f"In peak hours it is {against_all(hours[hours['peak']])}, and "
-            f"{against_all(hours[~hours['peak']])} in the others."
-        )
+        high = "as high as a sensor's top 5% in training"
+    if not episodes:
+        return [f"The test rows hold no reading {high} there, so episodes are untested."]
+    counts = "in a sample of the test rows " if result.sampled else ""
+    what = "target" if findings.settings.horizon > 1 else "reading"
     return [
-        *sentences,
-        "A removed sensor gives no more training targets, so retraining needs temporary "
-        "measurements there.",
+        f"Of the {counted(episodes, what)} {counts}there that were {high}, the estimates catch "
+        f"{row['hits'] / episodes:.0%}, with {counted(row['false_alarms'], 'false alarm')}; an "
+        f"alarm on the interval's upper bound catches {row['upper_hits'] / episodes:.0%}, with "
+        f"{row['upper_false_alarms']:,.0f}."
     ]
 
 
-def _best_set(findings: Findings) -> str:
-    sensors = len(findings.manifest.data.ids)
-    best = findings.recommended.set_index("kept").loc[findings.focus]
-    s, they = ("s", "it") if findings.focus == 1 else ("", "they")
-    share = "all" if best["value_kept"] >= 0.995 else f"{best['value_kept']:.0%} of"
-    worth = f"keep{s} {share} the value of the whole network: {they} " * int(best["value_kept"] > 0)
+def _judged(findings: Findings, rule: Rule, value: float) -> str:
+    if rule.kind == "tolerance":
+        return f"a rise of {value:z.1f}%"
+    if rule.kind == "max_error":
+        return figure(value)
+    if math.isnan(value):
+        return "no value to keep"
+    # Rounded down, so that a set that just misses the rule is not shown as meeting it.
     return (
-        f"{findings.focus} of {sensors} sensors {worth}forecast{s} all {sensors} with a mean "
-        f"absolute error (MAE) of {best['mae']:.4g}, in the recommended run."
+        f"{math.floor(100 * value)}% of the value" if value >= 0 else "a worse error than no sensor"
     )
-
-
-def _learned_against_rivals(findings: Findings) -> list[str]:
-    table = findings.differences.query(f"kept == {findings.focus}")
-    rivals = table[(table["method"] == LEARNED) & (table["against"] != REFIT)]
-    tested = rivals.dropna(subset="p_value")
-    groups = {phrase: tested[tested["verdict"] == verdict] for verdict, phrase in VERDICTS.items()}
-    untested = rivals.drop(tested.index)
-    groups["scores no better than"] = untested[untested["difference"] >= 0]
-    clauses = [
-        f"{phrase} {_in_words(list(rows['against']))}"
-        for phrase, rows in groups.items()
-        if len(rows)
-    ]
-    size = counted(findings.focus, "sensor")
-    return [f"With {size}, the learned mask {'; it '.join(clauses)}."] if clauses else []
-
-
-def _own_sets(findings: Findings) -> list[str]:
-    """Means against means: the recommended run is a best of many, which would be unfair."""
-    means, sentences = pruned(findings.summary), []
-    is_own = means["method"].isin(findings.manifest.own_sets)
-    for own in means[is_own].itertuples():
-        rivals = means[~is_own & (means["kept"] == own.kept)].nsmallest(1, "mae").itertuples()
-        against = "".join(f", against {each.mae:.4g} for {each.method}" for each in rivals)
-        subject = f"your own set of {own.kept} ({own.method})"
-        sentences.append(f"Over seeds, {subject} averages {own.mae:.4g}{against}.")
-    return sentences
-
-
-def _why_too_short(findings: Findings) -> str:
-    settings = findings.manifest.settings
-    per_epoch = settings.epoch_steps or 0.6 * findings.manifest.data.rows / settings.batch_size
-    histories = [each.history.epochs for each in findings.results if each.run.method == UNPRUNED]
-    if histories and all(len(epochs) == settings.epochs for epochs in histories):
-        if (steps := round(settings.epochs * per_epoch)) < TRUSTED_STEPS:
-            return f"each run took only {counted(steps, 'step')}"
-        falls = [1 - each[-1].val_mae / each[-2].val_mae for each in histories if len(each) > 2]
-        if falls and np.median(falls) > STILL_FALLING:
-            return f"the error still fell by {np.median(falls):.0%} in the last epoch"
-    return ""
-
-
-def _mean_mae(findings: Findings, method: str) -> float:
-    return findings.metrics.loc[findings.metrics["method"] == method, "mae"].mean()
-
-
-def _in_words(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

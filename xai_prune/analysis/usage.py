@@ -1,31 +1,39 @@
 """How often each sensor is chosen, and whether that is more than chance."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import special
 
 from xai_prune.analysis.accuracy import pruned
-from xai_prune.schema.records import REFIT
+from xai_prune.schema.runs import REFIT
 
 LEVEL = ["method", "kept"]
 
 
-def usage(sensors: pd.DataFrame) -> pd.DataFrame:
-    """A row per method, level and sensor: in how many runs, and what share, it was kept."""
+def usage(sensors: pd.DataFrame, fixed: Iterable[str] = ()) -> pd.DataFrame:
+    """A row per method, level and sensor: in how many runs, and what share, it was kept.
+
+    The `fixed` sensors are those that the constraints, and no method, decide on.
+    """
     groups = _choices(sensors).groupby([*LEVEL, "sensor"], sort=False)["selected"]
-    return groups.agg(times="sum", runs="size", frequency="mean").reset_index()
+    table = groups.agg(times="sum", runs="size", frequency="mean").reset_index()
+    return table.assign(fixed=table["sensor"].isin(list(fixed)))
 
 
 def histogram(counts: pd.DataFrame) -> pd.DataFrame:
-    """For one method and level of `usage`: how many sensors were kept 0, 1, ... times."""
-    runs, share = counts["runs"].iloc[0], counts["kept"].iloc[0] / len(counts)
+    """For one method and level of `usage`: how many free sensors were kept 0, 1, ... times."""
+    from scipy.stats import binom  # slow to import
+
+    runs, free = counts["runs"].iloc[0], counts.loc[~counts["fixed"], "times"]
     times = np.arange(runs + 1)
     return pd.DataFrame(
         {
             "times": times,
-            "sensors": np.bincount(counts["times"], minlength=runs + 1),
-            "by_chance": len(counts) * stats.binom.pmf(times, runs, share),
+            "sensors": np.bincount(free, minlength=runs + 1),
+            "by_chance": len(free) * binom.pmf(times, runs, free.sum() / max(1, len(free)) / runs),
         }
     )
 
@@ -62,7 +70,7 @@ def nogueira(masks: NDArray[np.float64]) -> tuple[float, float, float]:
     if runs < 3:
         return estimate(masks), np.nan, np.nan
     without = [estimate(np.delete(masks, run, axis=0)) for run in range(runs)]
-    margin = float(stats.t.ppf(0.975, runs - 1) * np.sqrt((runs - 1) * np.var(without)))
+    margin = float(special.stdtrit(runs - 1, 0.975) * np.sqrt((runs - 1) * np.var(without)))
     ends = estimate(masks) + np.array([-1, 1]) * (margin if margin > 1e-9 else np.nan)
     low, high = ends.clip(-1 / (runs - 1), 1).tolist()
     return estimate(masks), low, high

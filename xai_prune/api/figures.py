@@ -8,8 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from xai_prune.analysis import lookup, paper
-from xai_prune.analysis.statements import cautions
+from xai_prune.analysis import cautions, paper
 from xai_prune.api.exports import writing_to
 from xai_prune.api.study import Study
 from xai_prune.display import card, labelled
@@ -61,15 +60,19 @@ def write_figures(
     sources = [studies] if isinstance(studies, Study | str | os.PathLike) else studies
     opened = _open(sources, options)
     if chosen.keep and not any(chosen.keep in study.levels for study in opened):
-        lookup.level(opened[0].findings, chosen.keep)
+        opened[0].findings.level(chosen.keep)
     backdrop = Backdrop.from_options(chosen.roads, chosen.basemap)
-    folders = _distinct([study.path.resolve().name for study in opened])
+    folders = _distinct(
+        [each.path.resolve().name if each.is_stored else "study" for each in opened]
+    )
     titles = _titles(opened, folders, chosen.names)
     written = Written(Path(out).expanduser())
     with writing_to(written.folder):
         _write_tables(dict(zip(titles, opened, strict=True)), chosen.keep, written)
         for study, title, folder in zip(opened, titles, folders, strict=True):
-            written.cautions.extend(f"{title}: {each}" for each in cautions(study.findings))
+            written.cautions.extend(
+                f"{title}: {each}" for each in cautions.of_study(study.findings)
+            )
             figures = PaperFigures(study.findings, chosen.keep, backdrop)
             place = written.folder / folder if len(opened) > 1 else written.folder
             _write_sheets(figures, title, place, chosen, written)
@@ -81,13 +84,13 @@ def _open(sources: Iterable[Source], options: dict[str, Any]) -> list[Study]:
     given = {
         name: options[name] for name in ("neighbours", "band") if options.get(name) is not None
     }
-    opened = {}
+    opened: dict[object, Study] = {}
     for source in sources:
         if isinstance(source, Study):
-            study = Study.open(source.path, **(vars(source.findings.options) | given))
+            study = source.with_options(**given)
         else:
             study = Study.open(source, **given)
-        opened[study.path.resolve()] = study
+        opened[study.path.resolve() if study.is_stored else id(source)] = study
     if not opened:
         raise InputError("No study is named. Give at least one folder that 'analyze' wrote.")
     return list(opened.values())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from xai_prune.analysis import lookup, usage
+from xai_prune.analysis import usage
 from xai_prune.analysis.findings import FEWEST_LOCATED
 from xai_prune.data.dataset import Dataset
 from xai_prune.data.io import positions
@@ -17,7 +17,7 @@ from xai_prune.data.options import DataOptions
 from xai_prune.display import card, labelled
 from xai_prune.errors import InputError
 from xai_prune.options import build, refuse_unknown
-from xai_prune.schema.records import OWN
+from xai_prune.schema.runs import OWN
 from xai_prune.settings import MapOptions
 from xai_prune.wording import listed
 
@@ -99,7 +99,9 @@ class Masks:
         table = self._table(run)
         if self._errors is not None:
             table = table.join(self.clusters(run)["cluster"])
-        return lookup.located(table, self._points)
+        from xai_prune.analysis.geography import located
+
+        return located(table, self._points)
 
     def map(self) -> "folium.Map":
         """The interactive map, with a layer for each run."""

@@ -1,14 +1,13 @@
 """`study.plot`: every plot of the report and the paper, on matplotlib axes."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import pandas as pd
 from matplotlib.axes import Axes
 
-from xai_prune.analysis import decisions, lookup, usage
+from xai_prune.analysis import reliance, usage
 from xai_prune.errors import InputError
 from xai_prune.plotting.errors import error_curve, horizon_curve, period_curve
 from xai_prune.plotting.maps import static
@@ -17,7 +16,6 @@ from xai_prune.plotting.moran import moran_scatter
 from xai_prune.plotting.style import GREY
 from xai_prune.plotting.traces import example_forecast, training_curves
 from xai_prune.plotting.usage import usage_histogram
-from xai_prune.study import tables
 from xai_prune.wording import listed
 
 if TYPE_CHECKING:
@@ -66,22 +64,19 @@ class StudyPlots(_Plots):
     def __init__(self, study: "Study") -> None:
         super().__init__(study.data.simulated)
         self._study, self._findings = study, study.findings
-        self._level = partial(lookup.level, study.findings)
 
     def error_curve(self, *, ax: Axes | None = None) -> Axes:
         """Test MAE against the number of sensors, by method."""
-        self._level(None)  # refuses a study that pruned nothing
-        return self._on(ax, error_curve, self._findings.summary, self._findings.profile_mae)
+        self._findings.level()  # refuses a study that pruned nothing
+        return self._on(ax, error_curve, self._findings)
 
     def horizon(self, keep: int | None = None, *, ax: Axes | None = None) -> Axes:
         """Test MAE by step ahead."""
-        rows = lookup.with_references(self._study.horizon, self._level(keep))
-        return self._on(ax, horizon_curve, rows)
+        return self._on(ax, horizon_curve, self._findings.by_step(self._findings.level(keep)))
 
     def training(self, keep: int | None = None, *, ax: Axes | None = None) -> Axes:
         """Validation MAE by epoch."""
-        rows = lookup.with_references(tables.epochs(self._findings.results), self._level(keep))
-        return self._on(ax, training_curves, rows)
+        return self._on(ax, training_curves, self._findings.by_epoch(self._findings.level(keep)))
 
     def by_week(self, keep: int | None = None, *, ax: Axes | None = None) -> Axes:
         """The recommended set's test MAE by week since training."""
@@ -95,12 +90,11 @@ class StudyPlots(_Plots):
         self, keep: int | None = None, *, kept: bool = False, ax: Axes | None = None
     ) -> Axes:
         """The readings and forecasts of a typical dropped sensor, or of a `kept` one."""
-        why, data = self._study.why(keep), self._study.data
-        run = self._findings.recommended_run(self._level(keep))
-        for sensor, trace in decisions.example(self._findings.explanations[run], data.ids).items():
-            if why.loc[sensor, "selected"] == kept:
-                axes = self._on(ax, example_forecast, trace, data.step_seconds)
-                axes.set_title(sensor, loc="left", parse_math=False)
+        result, explanation = self._study.explained(keep)
+        for name, is_kept, trace in reliance.example(self._findings, result, explanation):
+            if is_kept == kept:
+                axes = self._on(ax, example_forecast, trace, self._study.data.step_seconds)
+                axes.set_title(name, loc="left", parse_math=False)
                 return axes
         raise InputError(f"No such sensor has test readings. Try kept={not kept}.")
 

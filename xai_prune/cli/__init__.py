@@ -5,7 +5,8 @@ from typing import Any
 
 import typer
 
-from xai_prune.cli import data, decisions, figures, study
+from xai_prune.cli import data, figures, questions, study
+from xai_prune.cli.terminal import say
 from xai_prune.errors import InputError
 
 app = typer.Typer(
@@ -17,11 +18,13 @@ app = typer.Typer(
 PANELS: dict[str, list[Any]] = {
     "Make a study": [study.analyze, study.report, figures.figures],
     "Ask a study": [
-        decisions.need,
-        decisions.why,
-        decisions.risks,
-        decisions.export,
-        decisions.predict,
+        questions.need,
+        questions.score,
+        questions.why,
+        questions.risks,
+        questions.export,
+        questions.predict,
+        questions.fill,
     ],
     "Look at data": [data.inspect, data.datasets],
 }
@@ -41,5 +44,5 @@ def run(commands: typer.Typer, name: str) -> None:
     try:
         commands(prog_name=name)
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        say(*f"Error: {error}".split("\n"), err=True)
         sys.exit(2)

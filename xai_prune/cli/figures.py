@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from xai_prune.cli.declared import with_options
+from xai_prune.cli.terminal import say
 from xai_prune.plotting.options import FigureOptions
 from xai_prune.wording import counted
 
@@ -22,6 +23,4 @@ def figures(
     from xai_prune.api.figures import write_figures
 
     written = write_figures(studies, out, **options)
-    for line in written.notes:
-        typer.echo(line)
-    typer.echo(f"Wrote {counted(len(written.files), 'file')} to {written.folder}")
+    say(*written.notes, f"Wrote {counted(len(written.files), 'file')} to {written.folder}")

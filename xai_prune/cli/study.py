@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from xai_prune.cli.declared import with_options
+from xai_prune.cli.terminal import say, say_cautions, say_table
 from xai_prune.data.options import DataOptions
-from xai_prune.settings import MapOptions, Plan, SensorOptions, Settings
+from xai_prune.settings import MapOptions, Plan, ReportOptions, SensorOptions, Settings
 
 if TYPE_CHECKING:
     from xai_prune.api.study import Study
@@ -19,13 +20,16 @@ if TYPE_CHECKING:
         "Sensors": SensorOptions,
         "Training": Settings,
         "Data": DataOptions,
+        "Report": ReportOptions,
         "Maps": MapOptions,
     }
 )
 def analyze(
     data: Annotated[
-        str | None,
-        typer.Argument(help="A file of readings or a dataset's name. Without it, a simulation."),
+        list[str] | None,
+        typer.Argument(
+            help="Files or a folder of readings, or a dataset's name; else a simulation."
+        ),
     ] = None,
     coords: Annotated[
         str | None, typer.Option(metavar="FILE", help="The sensors' ids and coordinates.")
@@ -42,12 +46,13 @@ def analyze(
     """Find out which sensors matter. Running it again resumes, or adds to the study."""
     from xai_prune.api.analyze import analyze
 
-    study = analyze(data, out, coords=coords, config=config, report=report, **options)
+    source = data[0] if data and len(data) == 1 else data or None
+    study = analyze(source, out, coords=coords, config=config, report=report, **options)
     _print_summary(study)
     if report:
-        typer.echo(f"Report: {study.path / 'report.html'}")
+        say(f"Report: {study.path / 'report.html'}")
     else:
-        typer.echo(f"Stored in {study.path}. 'xai-prune report' writes its report.")
+        say(f"Stored in {study.path}. 'xai-prune report' writes its report.")
 
 
 @with_options({"Maps": MapOptions})
@@ -57,13 +62,21 @@ def report(
     """Write a study's report again, without training."""
     from xai_prune.api.study import Study
 
-    typer.echo(f"Report: {Study.open(study, **options).write_report()}")
+    opened = Study.open(study, **options)
+    verdict, path = opened.needed(), opened.write_report()
+    say(*verdict.answer)
+    say_cautions(verdict.cautions)
+    say(f"Report: {path}")
 
 
 def _print_summary(study: "Study") -> None:
-    table = study.summary()
-    method = table["method"].where(table["model"] == study.settings.model, table["model"])
-    errors = table.assign(method=method).set_index(["method", "kept"])["mae"].unstack(sort=False)
-    typer.echo("\nMean test MAE over seeds, by method and sensors kept:")
-    typer.echo(errors.rename_axis(index=None).to_string(na_rep="", float_format="{:#.4g}".format))
-    typer.echo("\n" + "\n".join(study.verdict()) + "\n")
+    from xai_prune.analysis.comparisons import overview
+
+    verdict = study.needed()
+    say("")
+    say_table(
+        f"Mean test {study.settings.metric.upper()} over seeds, by sensors kept",
+        overview(study.findings),
+    )
+    say(*verdict.comparisons, "", verdict.question, *verdict.answer)
+    say_cautions(verdict.cautions)

@@ -1,39 +1,73 @@
 """The forecasts that need no training."""
 
+from collections.abc import Sequence
+
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
-from xai_prune.evaluation.scoring import score
-from xai_prune.preprocessing.profile import floor_table
-from xai_prune.schema.records import CALENDAR, PERSISTENCE, PROFILE, History, Result, Run
-from xai_prune.training.pipeline import Windows
-from xai_prune.training.windows import WindowDataset
+from xai_prune.data.dataset import DEGREES, Dataset
+from xai_prune.evaluation.scoring import evaluate, validate
+from xai_prune.nn.forecaster import Forecast, TrainedModel, batch_size
+from xai_prune.preprocessing.prepared import PreparedData
+from xai_prune.preprocessing.scaling import mean_size
+from xai_prune.preprocessing.windows import Values, Windows
+from xai_prune.schema.results import Result
+from xai_prune.schema.runs import Mask, Run
+from xai_prune.selection.problem import Problem
 
-BATCH_READINGS = 50_000
+
+def floor(run: Run, models: Sequence[TrainedModel], problem: Problem, device: str) -> Result:
+    """The best on validation rows of the calendar profile, and of `models` without any sensor."""
+    prepared, nothing = problem.prepared, np.zeros(problem.sensors, dtype=bool)
+    size = batch_size(len(prepared.fitted["mean"]), prepared.settings)
+    forecasts = [
+        _profile(prepared),
+        *(each.on(prepared.fitted, device)(nothing) for each in models),
+    ]
+    errors = [validate(each, prepared, size).error() for each in forecasts]
+    return evaluate(forecasts[int(np.nanargmin(errors))], prepared, size, run, nothing)
 
 
-def baseline_result(run: Run, series: WindowDataset) -> Result:
-    """The floor, the models' finer profile, or persistence (the floor for a silent sensor)."""
-    calendar, window = series.calendar, series.settings.window
-    usual = series.spans(floor_table(calendar, series.train_readings)[calendar.cell], 0)
+def persistence(run: Run, problem: Problem, device: str) -> Result:
+    """Each sensor's latest reading, or the profile for one that is silent."""
+    prepared, profile = problem.prepared, _profile(problem.prepared)
 
-    def floor(windows: Windows) -> Tensor:
-        return usual[:, windows.starts].transpose(0, 1)[..., window:]
+    def forecast(windows: Windows) -> Values:
+        latest = windows.past[..., -1].copy()
+        for step in reversed(range(prepared.settings.window - 1)):
+            np.copyto(latest, windows.past[..., step], where=np.isnan(latest))
+        return np.where(np.isnan(latest[..., None]), profile(windows), latest[..., None])
 
-    def persistence(windows: Windows) -> Tensor:
-        past = windows.past
-        steps = torch.arange(window, device=past.device)
-        latest = past.gather(-1, (steps * ~past.isnan()).argmax(dim=-1, keepdim=True))
-        return torch.where(latest.isnan(), floor(windows), latest)
+    size = batch_size(len(prepared.fitted["mean"]), prepared.settings)
+    return evaluate(forecast, prepared, size, run, np.ones(problem.sensors, dtype=bool))
 
-    def profile(windows: Windows) -> Tensor:
-        return windows.expected[..., window:]
 
-    forecast = {CALENDAR: floor, PROFILE: profile, PERSISTENCE: persistence}[run.method]
-    validation, test = (
-        score(forecast, series, starts, 1 + BATCH_READINGS // series.sensors)
-        for starts in (series.split.validation, series.split.test)
-    )
-    kept, no_margins = np.full(series.sensors, run.kept > 0), np.empty(0, np.float32)
-    return Result(run, History(), kept, validation.mae, test, no_margins, trained_on="")
+def interpolation_mae(prepared: PreparedData, mask: Mask) -> Values:
+    """[series] the test MAE of the kept sensors' mean, weighted by inverse squared distance."""
+    rows = prepared.split.test + prepared.settings.span - 1
+    readings = prepared.data.values[rows].reshape(len(rows), prepared.sensors, -1)
+    squares = _squared_distances(prepared.data, mask)
+    nearest = np.min(squares, where=squares > 0, initial=np.inf)
+    weights = np.nan_to_num(nearest / np.maximum(squares, nearest / 1e4)).astype(np.float32)
+    errors = np.empty_like(readings)
+    for variable, truth in enumerate(readings.transpose(2, 0, 1)):
+        total = ~np.isnan(truth[:, mask]) @ weights
+        estimates = np.nan_to_num(truth[:, mask]) @ weights / np.where(total > 0, total, np.nan)
+        errors[..., variable] = estimates - truth
+    return mean_size(errors.reshape(len(rows), -1)).astype(np.float32)
+
+
+def _squared_distances(data: Dataset, mask: Mask) -> NDArray[np.float64]:
+    """[kept, sensor] in any unit; NaN for a sensor without a position."""
+    assert data.positions is not None
+    points = data.positions
+    if data.crs == DEGREES:
+        east, north = np.radians(points).T
+        points = np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+    return sum(np.square(axis[mask, None] - axis) for axis in points.T) + np.zeros(1)
+
+
+def _profile(prepared: PreparedData) -> Forecast:
+    settings, table = prepared.settings, np.ascontiguousarray(prepared.profile.table.T)
+    ahead, cell = np.arange(settings.span)[-settings.outputs :], prepared.calendar.cell
+    return lambda windows: table.take(cell[windows.starts[:, None] + ahead], axis=1)

@@ -1,44 +1,50 @@
-"""Prediction time and memory of trained models: the paper's Table 3."""
+"""Prediction time and memory: the paper's Table 3."""
 
 import time
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from xai_prune.evaluation.memory import peak_bytes
-from xai_prune.schema.records import Result
-from xai_prune.training.backends.hardware import device_name
-from xai_prune.training.learner import Learner
-from xai_prune.training.windows import WindowDataset
+from xai_prune.nn import compact
+from xai_prune.nn.forecaster import Blueprint
+from xai_prune.nn.pipeline import Pipeline
+from xai_prune.selection.problem import Problem
+from xai_prune.settings import Settings
+from xai_prune.training.backends.machine import device_name
 
 TIMED_BATCHES = 9
 
 
-@torch.no_grad()
 def prediction_cost(
-    series: WindowDataset, result: Result, weights: dict[str, NDArray[np.float32]]
+    kept: int, settings: Settings, problem: Problem, device: str
 ) -> dict[str, object]:
     """Median time and peak memory, weights included, to forecast one batch in fp32.
 
-    The compact model is a PruneGCRN, so in a study of lite an untrained one stands for all sensors.
+    With all sensors it is PruneGCRN's, and else the compact model's. Neither depends on the
+    values of the weights, so fresh ones serve.
     """
-    run = result.run._replace(model="prunegcrn") if result.run.model == "lite" else result.run
-    learner, kept = Learner(run, series), result.kept
-    if run != result.run:
-        fresh = learner.model.initial_weights(torch.tensor(kept), torch.Generator())
-        weights = {name: weight.numpy() for name, weight in fresh.items()}
-    starts = series.batches(series.split.test, series.settings.batch_size)[:1]
-    forecast, windows, seconds = learner.trained(weights, kept), series.windows(starts), []
+    prepared = problem.prepared
+    forecaster = compact.WHOLE if kept == problem.sensors else compact.FORECASTER
+    visible = np.arange(len(prepared.fitted["mean"])) < kept * prepared.variables
+    pipeline = Pipeline(
+        forecaster, Blueprint(settings, prepared.fitted, device, int(visible.sum()))
+    )
+    fresh = pipeline.network.initial_weights(torch.tensor(visible), torch.Generator())
+    weights = {name: weight.numpy() for name, weight in fresh.items()}
+    windows = prepared.windows(np.resize(prepared.split.test, settings.batch_size))
+    forecast, seconds = pipeline.frozen(weights)(visible), []
     for _ in range(TIMED_BATCHES):
         began = time.perf_counter()
-        forecast(windows).cpu()
+        forecast(windows)
         seconds.append(time.perf_counter() - began)
-    memory = peak_bytes(lambda: learner.trained(weights, kept)(windows), series.device)
+    memory = peak_bytes(lambda: pipeline.frozen(weights)(visible)(windows), pipeline.device)
+    if device == "cpu":  # there, the weights are shared with NumPy and so not seen
+        memory += sum(weight.nbytes for weight in weights.values())
     return {
-        "model": run.model,
-        "kept": run.kept,
+        "model": forecaster.name,
+        "kept": kept,
         "batch_ms": 1e3 * float(np.median(seconds)),
         "memory_mb": memory / 1e6,
-        "device": device_name(series.device),
+        "device": device_name(device),
     }

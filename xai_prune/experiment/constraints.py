@@ -8,14 +8,14 @@ import numpy as np
 
 from xai_prune.data.dataset import Dataset
 from xai_prune.data.io import listings
+from xai_prune.data.io.holidays import read_holidays
 from xai_prune.data.options import DataOptions
 from xai_prune.errors import InputError
 from xai_prune.options import build, flag, names, spelled
-from xai_prune.schema.records import OWN
-from xai_prune.selection.constraints import Rules
-from xai_prune.settings import Plan, SensorOptions, Settings
-from xai_prune.study.manifest import Manifest
-from xai_prune.training.windows import WindowDataset
+from xai_prune.schema.runs import OWN
+from xai_prune.schema.study import Manifest, Rules
+from xai_prune.selection.problem import Problem
+from xai_prune.settings import Plan, ReportOptions, SensorOptions, Settings
 
 PLACES = ("device", "all_gpus", "scheduler")
 """Where a study trains is no part of what it is."""
@@ -35,15 +35,16 @@ def rules(options: Mapping[str, Any], data: Dataset) -> Rules:
 
 
 def own_set(
-    options: Mapping[str, Any], series: WindowDataset, stored: Manifest | None
+    options: Mapping[str, Any], problem: Problem, stored: Manifest | None
 ) -> dict[str, list[str]]:
     """The user's set, if there is one, by its method: `own`, then `own2` and so on."""
-    chosen = _ids(options, "own", series.data)
+    data = problem.prepared.data
+    chosen = _ids(options, "own", data)
     if not chosen:
         return {}
-    if len(chosen) == series.sensors:
+    if len(chosen) == problem.sensors:
         raise InputError("--own names every sensor. The study's method 'all' scores that set.")
-    if not series.constraints.allows(np.isin(series.data.ids, chosen)):
+    if not problem.constraints.allows(np.isin(data.ids, chosen)):
         raise InputError(
             "--own breaks the constraints that the other sets keep to, so it would not compare. "
             "Change the set, or score it in a study without them."
@@ -56,13 +57,17 @@ def command(options: Mapping[str, Any], data: Dataset) -> str:
     """The command line for these options, without any path of this machine."""
 
     def portable(name: str) -> object:
-        if name not in names(SensorOptions) or name == "budget":
+        if name not in (*names(SensorOptions), "holidays") or name == "budget":
             return options[name]
         if listings.is_file(options[name]):
             return Path(options[name]).name
+        if name == "holidays":
+            return read_holidays(options[name])
         return name.upper() if name in ("groups", "costs") else _ids(options, name, data)
 
-    shown = [name for name in names(Plan, SensorOptions, Settings) if name in options]
+    shown = [
+        name for name in names(Plan, SensorOptions, Settings, ReportOptions) if name in options
+    ]
     flags = [spelled(name, portable(name)) for name in shown if name not in PLACES]
     return " ".join(filter(None, ["xai-prune analyze", data.arguments, *flags]))
 

@@ -1,38 +1,60 @@
-"""The runs that a plan asks for."""
+"""The runs and sizes that a plan asks for."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from xai_prune.errors import InputError
-from xai_prune.schema.records import CALENDAR, COMPACT, LEARNED, PERSISTENCE, REFIT, UNPRUNED, Run
+from xai_prune.nn import linear
+from xai_prune.schema.runs import (
+    CALENDAR,
+    COMPACT,
+    LEARNED,
+    LINEAR_REFERENCE,
+    PERSISTENCE,
+    REFIT,
+    UNPRUNED,
+    Run,
+)
 from xai_prune.selection.constraints import Constraints
 from xai_prune.selection.top_k import kept_count
-from xai_prune.settings import Plan
+from xai_prune.settings import Plan, Settings
+
+EVERY_SIZE_UP_TO = 256
+CURVE_SIZES = 32
 
 
 def planned_runs(
-    plan: Plan, model: str, sensors: int, own_sizes: Mapping[str, int] | None = None
+    plan: Plan, settings: Settings, sensors: int, own_sizes: Mapping[str, int] | None = None
 ) -> list[Run]:
     """Seed by seed, so that an interrupted study has whole seeds; runs on others' masks last.
 
-    One unpruned run per seed serves every method, and equal levels are trained once. Each of the
-    user's own sets adds its size as a level.
+    The unpruned runs serve every method, and equal levels count once. Each of the user's own sets
+    adds its size as a level. A shared model scores a fixed set the same in every seed.
     """
-    own_sizes = own_sizes or {}
-    levels = sorted({*_counts(plan, sensors), *own_sizes.values()} - {sensors}, reverse=True)
-    runs = [Run(model, CALENDAR, 0, 0), Run(model, PERSISTENCE, sensors, 0)]
+    own_sizes, model = own_sizes or {}, settings.model
+    kept = levels(plan, sensors, own_sizes.values())
+    runs = [Run(model, CALENDAR, 0, 0)]
+    if settings.horizon:
+        runs.append(Run(model, PERSISTENCE, sensors, 0))
+    if model != linear.FORECASTER.name:
+        runs += [Run(model, LINEAR_REFERENCE, size, 0) for size in [sensors, *kept]]
     for seed in range(plan.seeds):
-        runs.append(Run(model, UNPRUNED, sensors, seed))
-        runs += [Run(model, method, kept, seed) for kept in levels for method in plan.methods]
-        runs += [Run(model, method, kept, seed) for method, kept in own_sizes.items()]
-    if plan.refit:
+        if settings.per_set or not seed:
+            runs.append(Run(model, UNPRUNED, sensors, seed))
+        runs += [Run(model, method, size, seed) for size in kept for method in plan.methods]
+        runs += [Run(model, method, size, seed) for method, size in own_sizes.items()]
+    if plan.refit and model != linear.FORECASTER.name:
         runs += [run._replace(method=REFIT) for run in runs if run.method == LEARNED]
     if plan.compact:
         method = leading_method(plan)
-        runs += [Run(COMPACT, method, kept, seed) for kept in levels for seed in range(plan.seeds)]
+        runs += [Run(COMPACT, method, size, seed) for size in kept for seed in range(plan.seeds)]
     return runs
+
+
+def levels(plan: Plan, sensors: int, own_sizes: Iterable[int] = ()) -> list[int]:
+    return sorted({*_counts(plan, sensors), *own_sizes} - {sensors}, reverse=True)
 
 
 def leading_method(plan: Plan) -> str:
@@ -54,12 +76,24 @@ def allowed_levels(plan: Plan, constraints: Constraints) -> tuple[int, ...]:
     return tuple(int(counts[np.abs(counts - each).argmin()]) for each in wanted)
 
 
+def curve_sizes(constraints: Constraints) -> list[int]:
+    """Every allowed size or, in a large network, some that crowd where the curve bends."""
+    counts = np.array(constraints.counts, dtype=int)
+    if len(counts) <= EVERY_SIZE_UP_TO:
+        return counts.tolist()
+    places = (
+        np.linspace(1, len(counts), CURVE_SIZES) + 3 * np.geomspace(1, len(counts), CURVE_SIZES)
+    ) / 4
+    return counts[np.unique(places.round().astype(int)) - 1].tolist()
+
+
 def in_batches(runs: Sequence[Run]) -> list[list[Run]]:
     """Runs that can train side by side. A batch may need the masks of earlier ones."""
-    batches = itertools.groupby(
-        runs, key=lambda run: (run.method == REFIT, run.model == COMPACT and run.kept)
-    )
-    return [list(alike) for _, alike in batches]
+
+    def stage(run: Run) -> tuple[int, bool]:
+        return run.kept if run.model == COMPACT else 0, run.method == REFIT
+
+    return [list(alike) for _, alike in itertools.groupby(sorted(runs, key=stage), key=stage)]
 
 
 def mask_source(run: Run, model: str) -> Run | None:

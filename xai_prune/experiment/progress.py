@@ -14,6 +14,8 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
+from xai_prune.wording import printable
+
 LOG_LINES = 10
 NOTEBOOK_SECONDS = 0.5
 
@@ -24,10 +26,10 @@ class ProgressBar:
     def __init__(self, quiet: bool) -> None:
         # No markup: messages hold users' text.
         self.console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
-        columns = ("Training", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+        columns = ("Working", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
         self._bar = Progress(
             *columns,
-            "elapsed, at most",
+            "elapsed, about",
             TimeRemainingColumn(),
             "left",
             console=self.console,
@@ -38,18 +40,22 @@ class ProgressBar:
         self._lines = 0
 
     def say(self, message: str) -> None:
-        self.console.print(message, soft_wrap=True)
+        self.console.print(printable(message), soft_wrap=True)
 
     @contextmanager
-    def training(self, steps: int) -> Iterator[None]:
-        self._bar.add_task("", total=steps)
+    def working(self, windows: float) -> Iterator[None]:
+        """All work is counted in the training windows that would take as long."""
+        self._bar.add_task("", total=windows)
         self._task, self._lines = self._bar.tasks[-1], 0
         with self._in_notebook() if self.console.is_jupyter else self._bar:
             yield
+            self._bar.update(self._task.id, total=1, completed=1)
         self._bar.remove_task(self._task.id)
 
-    def advance(self, steps: int) -> None:
-        self._bar.advance(self._task.id, steps)
+    def advance(self, windows: float) -> None:
+        # The total is an estimate, and must not be reached before the end.
+        self.skip(min(0, (self._task.remaining or 0) - 1.5 * windows))
+        self._bar.advance(self._task.id, windows)
         lines = int(self._task.percentage * LOG_LINES / 100)
         if self.console.is_jupyter:
             if time.monotonic() - self._drawn_at > NOTEBOOK_SECONDS:
@@ -58,8 +64,8 @@ class ProgressBar:
             self._lines = lines
             self.console.print(self._bar.get_renderable())
 
-    def skip(self, steps: int) -> None:
-        self._bar.update(self._task.id, total=(self._task.total or 0) - steps)
+    def skip(self, windows: float) -> None:
+        self._bar.update(self._task.id, total=(self._task.total or 0) - windows)
 
     @contextmanager
     def _in_notebook(self) -> Iterator[None]:

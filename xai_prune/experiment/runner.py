@@ -1,141 +1,168 @@
-"""Fills a study's folder with what it lacks."""
+"""Fills a study's store with what it lacks."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-
 from xai_prune.analysis.findings import Findings
-from xai_prune.evaluation.baselines import baseline_result
-from xai_prune.evaluation.cost import prediction_cost
+from xai_prune.analysis.recommendation import Rule
 from xai_prune.evaluation.explanation import explain
-from xai_prune.experiment.plan import in_batches, leading_method, mask_source
+from xai_prune.experiment import contest, effort
+from xai_prune.experiment.config import Config
+from xai_prune.experiment.plan import curve_sizes, leading_method, planned_runs
 from xai_prune.experiment.progress import ProgressBar
-from xai_prune.schema.records import CALENDAR, COMPACT, PERSISTENCE, REFIT, UNPRUNED, Result, Run
-from xai_prune.selection import SELECTORS
+from xai_prune.experiment.runs import RunMaker
+from xai_prune.schema.results import Explanation
+from xai_prune.schema.runs import Run
+from xai_prune.schema.store import StudyStore
+from xai_prune.schema.study import Manifest
+from xai_prune.selection.problem import Problem
 from xai_prune.settings import Plan
-from xai_prune.study.folder import StudyFolder
-from xai_prune.training.backends.workers import Backend
-from xai_prune.training.trainer import Masks
-from xai_prune.training.windows import WindowDataset
+from xai_prune.training.backends.local import Backend, Task
+
+MOST_ADDED_LEVELS = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Runner:
-    folder: StudyFolder
-    series: WindowDataset
-    plan: Plan
-    workplace: Backend
+    """The store holds a manifest with the runs that the config asks for."""
+
+    store: StudyStore
+    problem: Problem
+    config: Config
+    backend: Backend
     progress: ProgressBar
 
-    def complete(self, runs: list[Run]) -> None:
-        """Train those of `runs` that are missing, and any stored run that is damaged."""
-        store, manifest = self.folder.runs, self.folder.manifest()
-        damaged = store.recover([*manifest.runs, manifest.profile_run])
-        for run in damaged:
-            self.progress.say(f"Run {run.name} is damaged, and is made again.")
-        missing = [run for run in manifest.runs if run in {*runs, *damaged}]
-        missing = [run for run in missing if not store.is_finished(run)]
-        stored = sum(map(store.is_finished, runs))
-        self.progress.say(f"Runs: {len(missing)} to train, {stored} already stored.")
-        store.save_inputs(self.series.fitted)
-        references = [run for run in missing if run.method in (CALENDAR, PERSISTENCE)]
-        if self.series.settings.calendar and not store.is_finished(manifest.profile_run):
-            references.append(manifest.profile_run)
-        for run in references:
-            store.save_result(baseline_result(run, self.series), weights={})
-        self._train([run for run in missing if run not in references])
-        if self.plan.tolerance is not None:
-            self._search(self.plan.tolerance)
+    def run(self, wanted: Collection[Run]) -> None:
+        self.make_runs(wanted)
+        manifest = self.store.load_manifest()
+        if manifest.settings.shared:
+            self.maker.extend_curve(leading_method(self.config.plan), self._curve_sizes(manifest))
+        self._narrow_down()
+        if manifest.settings.shared:
+            self._compare_at_recommended_size()
         self._explain()
-        if self.plan.compact:
-            self._time_predictions()
-        self.folder.write_result_tables(self.folder.read())
 
-    def _train(self, runs: list[Run]) -> None:
-        if not runs:
-            return
-        steps = self.series.settings.epochs * self.series.epoch_steps
-        with self.progress.training(len(runs) * steps):
-            for batch in in_batches(runs):
-                masks = self._given_masks(batch)
-                waiting = [run for run in batch if not self._copied(run, masks.get(run))]
-                self.progress.skip((len(batch) - len(waiting)) * steps)
-                if waiting:
-                    self.workplace.train(waiting, masks, self.folder.runs, self.progress)
+    def make_runs(self, wanted: Collection[Run]) -> None:
+        """The shared model, and with it or without it the runs at the levels. Of those that an
+        earlier call left undone, only the `wanted` get a training of their own."""
+        store, manifest = self.store, self.store.load_manifest()
+        store.save_inputs(self.problem.prepared.fitted)
+        if manifest.settings.shared:
+            contest.train_shared(store, self.problem, self.config, self.backend, self.progress)
+        if manifest.settings.shared and not manifest.contest:
+            manifest = contest.decide(store, self.problem, self.config, self.backend)
+            sizes = {method: len(ids) for method, ids in manifest.own_sets.items()}
+            runs = planned_runs(self.config.plan, manifest.settings, self.problem.sensors, sizes)
+            store.save_manifest(manifest := replace(manifest, runs=runs))
+            wanted = runs
+            if len(manifest.contenders) > 1:
+                self.progress.say(f"Validation chose the model {manifest.settings.model}.")
+        self.maker.make(_due(manifest, wanted))
 
-    def _given_masks(self, runs: list[Run]) -> Masks:
-        own_sets, ids = self.folder.manifest().own_sets, self.series.data.ids
-        sources = {run: mask_source(run, self.series.settings.model) for run in runs}
-        masks = {run: self.folder.runs.load_result(of).kept for run, of in sources.items() if of}
-        own = [run for run in runs if run.method in own_sets]
-        return masks | {run: np.isin(ids, own_sets[run.method]) for run in own}
-
-    def _copied(self, run: Run, mask: NDArray[np.bool_] | None) -> bool:
-        """Settle a run without training, where another has already shown how it would end."""
-        store, source = self.folder.runs, mask_source(run, self.series.settings.model)
-        if source is None:
-            return False
-        if (result := store.load_result(source)).history.diverged:  # so its mask means nothing
-            store.save_result(replace(result, run=run), weights={})
-            return True
-        # A refit on the very set that a selector chose is that selector's run.
-        twins = (run._replace(method=method) for method in SELECTORS)
-        for twin in filter(store.is_finished, twins if run.method == REFIT else []):
-            if np.all((result := store.load_result(twin)).kept == mask):
-                store.save_result(replace(result, run=run), store.load_weights(twin))
-                return True
-        return False
-
-    def _search(self, tolerance: float) -> None:
-        """Bisect between the smallest level that is good enough and the next below it."""
-        while True:
-            findings = Findings(self.folder.read())
-            enough = findings.needed(tolerance).kept
-            too_few = max((kept for kept in findings.levels if kept < enough), default=0)
-            between = [kept for kept in self.series.constraints.counts if too_few < kept < enough]
-            kept = between[len(between) // 2] if between else enough
-            method, manifest = leading_method(self.plan), findings.manifest
-            runs = [Run(manifest.settings.model, method, kept, s) for s in range(self.plan.seeds)]
-            missing = [run for run in runs if not self.folder.runs.is_finished(run)]
-            if not between or not missing:  # the latter where a whole level has diverged
-                return
-            self.progress.say(f"It takes {too_few + 1} to {enough} sensors. Trying {kept}.")
-            self.folder.accept(replace(manifest, runs=runs))
-            self._train(missing)
-
-    def _explain(self) -> None:
-        findings = Findings(self.folder.read())
-        runs = map(findings.recommended_run, findings.levels)
-        lacking = [run for run in runs if run not in findings.explanations]
-        if lacking:
-            self.progress.say("Measuring what each recommended sensor does.")
-        for run, explanation in self._on_models(explain, lacking):
-            self.folder.runs.save_explanation(run, explanation)
-
-    def _time_predictions(self) -> None:
-        one_of_each_size = {
-            each.run.kept: each.run
-            for each in self.folder.read().results
-            if (each.run.model == COMPACT or each.run.method == UNPRUNED)
-            and not each.history.diverged
-        }
-        costs = dict(self._on_models(prediction_cost, list(one_of_each_size.values())))
-        self.folder.write_table("cost", pd.DataFrame(map(costs.get, one_of_each_size.values())))
-
-    def _on_models(self, measure: Callable[..., Any], runs: list[Run]) -> Any:
-        store = self.folder.runs
-        return self.workplace.each(
-            partial(_measured, measure, store.load_result(run), store.load_weights(run))
-            for run in runs
+    @cached_property
+    def maker(self) -> RunMaker:
+        """Only once the model has been chosen."""
+        manifest = self.store.load_manifest()
+        return RunMaker(
+            self.store, manifest, self.problem, self.config, self.backend, self.progress
         )
 
+    def effort(self, wanted: Collection[Run]) -> float:
+        """Of `run`, as far as it can be foreseen."""
+        record, problem = self.store.read(), self.problem
+        manifest, settings = record.manifest, record.manifest.settings
+        missing = [run for run in _due(manifest, wanted) if not self.store.is_finished(run)]
+        total = effort.of_runs(missing, settings, problem)
+        levels = {run.kept for run in missing if run.is_candidate}
+        total += len(levels) * effort.explaining(problem)
+        if settings.shared and not record.shared:
+            networks = [
+                each
+                for each in manifest.contenders.values()
+                if self.config.forecaster(each.model).network
+            ]
+            total += sum(effort.training(each, problem) for each in networks)
+        if settings.shared and not record.curve:
+            total += len(curve_sizes(problem.constraints)) * effort.curve_point(problem)
+            one_level = [run for run in missing if run.kept == max(levels, default=0)]
+            total += effort.of_runs(one_level, settings, problem) + effort.explaining(problem)
+        return total
 
-def _measured(
-    measure: Callable[..., Any], result: Result, weights: Any, series: WindowDataset
-) -> tuple[Run, Any]:
-    return result.run, measure(series, result, weights)
+    def _curve_sizes(self, manifest: Manifest) -> list[int]:
+        levels = {run.kept for run in manifest.runs if run.is_candidate}
+        return [size for size in curve_sizes(self.problem.constraints) if size not in levels]
+
+    def _narrow_down(self) -> None:
+        """Bisect between the smallest size that is good enough and the next below it that was
+        tried: on the curve of a large network, or by training if the user has set a limit."""
+        manifest, plan = self.store.load_manifest(), self.config.plan
+        rule, shared, tried = Rule.from_options(manifest), manifest.settings.shared, set[int]()
+        has_limit = plan.tolerance is not None or plan.max_error is not None
+        while has_limit or (shared and rule.kind == "value"):
+            findings = Findings(self.store.read())
+            enough = findings.recommended_size() or self.problem.sensors
+            too_few = max((kept for kept in [*findings.sets, *tried] if kept < enough), default=0)
+            between = [kept for kept in self.problem.constraints.counts if too_few < kept < enough]
+            if not between or not findings.support.holds:
+                return
+            tried.add(kept := between[len(between) // 2])
+            if shared:
+                self.maker.extend_curve(leading_method(plan), [kept])
+            else:
+                self.progress.say(f"It takes {too_few + 1} to {enough} sensors. Trying {kept}.")
+                self._add_level(replace(plan, methods=(leading_method(plan),), refit=False), kept)
+
+    def _compare_at_recommended_size(self) -> None:
+        """A level's best set may meet the rule where the curve's did not, or the reverse."""
+        compared = [None, self.problem.sensors]
+        for _ in range(MOST_ADDED_LEVELS):
+            if (kept := Findings(self.store.read()).recommended_size()) in compared:
+                return
+            compared.append(kept)
+            self._add_level(self.config.plan, kept or 0)
+
+    def _add_level(self, plan: Plan, kept: int) -> None:
+        manifest = self.store.load_manifest()
+        runs = planned_runs(
+            replace(plan, keep=(kept,), compact=False), manifest.settings, self.problem.sensors
+        )
+        self.store.save_manifest(replace(manifest, runs=list(dict.fromkeys(manifest.runs + runs))))
+        self.maker.make(runs)
+
+    def _explain(self) -> None:
+        findings, tasks = Findings(self.store.read()), list[Task[Any]]()
+        settings, data = findings.settings, self.problem.prepared.data
+        interpolates = data.positions is not None and not settings.horizon
+        for kept in {*findings.levels, findings.recommended_size()}:
+            result = findings.sets.get(kept or 0)
+            if result is None or result not in findings.results:
+                continue
+            known = findings.record.explanations.get(result.run)
+            if known is None or (interpolates and not len(known.interpolation)):
+                models = self.maker.model_of(result), self.maker.shared if settings.shared else None
+                tasks.append(
+                    partial(
+                        _labelled,
+                        result.run,
+                        partial(explain, result, *models, findings.saved(result)),
+                    )
+                )
+        for run, explanation in self.backend.each(tasks):
+            self.store.save_explanation(run, explanation)
+            self.progress.advance(effort.explaining(self.problem))
+
+
+def _due(manifest: Manifest, wanted: Collection[Run]) -> list[Run]:
+    return [
+        run
+        for run in manifest.runs
+        if run in wanted or not effort.is_trained(run, manifest.settings)
+    ]
+
+
+def _labelled(
+    run: Run, task: Task[Explanation], problem: Problem, device: str
+) -> tuple[Run, Explanation]:
+    return run, task(problem, device)

@@ -3,13 +3,15 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Generator, Tensor
 from torch.nn import functional
 
 from xai_prune.nn.engine import Engine
-from xai_prune.nn.forecaster import PROFILE_RANGE, Inputs, Weights
+from xai_prune.nn.network import PROFILE_RANGE, Inputs, Weights
 from xai_prune.nn.recurrence import Convolution, LayerWeights, last_state
+from xai_prune.schema.runs import Arrays
 from xai_prune.settings import Settings
 
 CALENDAR_FEATURES = 5
@@ -43,7 +45,7 @@ class AGCRN:
 
     def initial_weights(self, generator: Generator, correlation: Tensor | None) -> Weights:
         """Glorot-uniform, with the fans that the pools have in AGCRN's own code."""
-        hidden, size, horizon = self.settings.hidden, self.settings.embedding, self.settings.horizon
+        hidden, size, horizon = self.settings.hidden, self.settings.embedding, self.settings.outputs
 
         def glorot(fans: int, *shape: int) -> Tensor:
             bound = math.sqrt(6 / fans)
@@ -65,9 +67,9 @@ class AGCRN:
         return weights
 
     def forecast(self, weights: Weights, inputs: Inputs, engine: Engine) -> Tensor:
-        """As `Forecaster.forecast`, for readings that have no NaN."""
+        """As `Network.forecast`, for readings that have no NaN."""
         embeddings, readings = weights["embeddings"], inputs.readings
-        graph = (embeddings @ embeddings.mT).relu().softmax(dim=-1)
+        graph = adjacency(embeddings)
         shared = readings if inputs.suspect is None else readings.masked_fill(inputs.suspect, 0)
         mixed = (graph @ shared.flatten(2)).view_as(readings)
         features = torch.stack([readings, mixed, *self._calendar_features(inputs)], dim=-1)
@@ -86,7 +88,7 @@ class AGCRN:
         return state @ weights["readout"][:, None] + weights["readout_bias"][:, None, None]
 
     def _calendar_features(self, inputs: Inputs) -> list[Tensor]:
-        """At each step: the profile now and a horizon later, the weekend, the time of day."""
+        """At each step: the profile now and a horizon later, a day of rest, the time of day."""
         if not self.settings.calendar:
             return []
         profile, window = inputs.profile / PROFILE_RANGE, self.settings.window
@@ -111,6 +113,22 @@ class AGCRN:
             (embeddings @ part.flatten(2)).view(-1, *part.shape[2:]) for part in parts
         )
         return Convolution(inputs, own, mixed, bias)
+
+
+def adjacency(embeddings: Tensor) -> Tensor:
+    """The learned graph [..., listener, source], whose rows add up to 1."""
+    return (embeddings @ embeddings.mT).relu().softmax(dim=-1)
+
+
+def starting_correlation(settings: Settings, fitted: Arrays) -> Tensor | None:
+    """[series, series] for `initial_weights`; 0 between regions."""
+    if settings.graph_start != "correlation":
+        return None
+    series = len(fitted["mean"])
+    whole = np.zeros((series + 1, series + 1), np.float32)  # the last takes the regions' padding
+    for members, within in zip(fitted["regions"], fitted["correlation"], strict=True):
+        whole[np.ix_(members, members)] = within
+    return torch.from_numpy(whole[:series, :series])
 
 
 def _embed(correlation: Tensor, size: int) -> Tensor:

@@ -3,31 +3,36 @@
 import torch
 from torch import Generator, Tensor
 
-from xai_prune.nn.agcrn import AGCRN
+from xai_prune.nn.agcrn import AGCRN, starting_correlation
 from xai_prune.nn.engine import Engine
-from xai_prune.nn.forecaster import Inputs, Weights
-from xai_prune.settings import Settings
+from xai_prune.nn.forecaster import Blueprint, Forecaster
+from xai_prune.nn.network import Inputs, Network, Weights
+from xai_prune.nn.prunegcrn import FORECASTER as WHOLE
+from xai_prune.schema.runs import COMPACT
+
+__all__ = ["FORECASTER", "WHOLE", "Compact"]
 
 
-class Compact:
+class Compact(Network):
     """AGCRN on k sensors, and a last layer that maps their forecasts to all N."""
 
-    def __init__(
-        self, sensors: int, kept: int, settings: Settings, correlation: Tensor | None = None
-    ) -> None:
-        self.sensors, self.correlation = sensors, correlation
-        self.network = AGCRN(kept, settings)
-        self.step_cells = self.network.step_cells + sensors
+    fusable = reads_suspects = True
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.sensors, self.blueprint = blueprint.series, blueprint
+        self.network = AGCRN(blueprint.kept_series, blueprint.settings)
+        self.step_cells = self.network.step_cells + self.sensors
 
     def training_cells(self, batch_size: int) -> int:
-        span = self.network.settings.window + self.network.settings.horizon
+        span = self.network.settings.span
         return self.network.training_cells(batch_size) + 16 * self.sensors * span * batch_size
 
     def initial_weights(self, kept: Tensor, generator: Generator) -> Weights:
         # A kept sensor starts from its own forecast, a dropped one from the mean of those.
         spread = torch.full((self.sensors, self.network.sensors), 1 / self.network.sensors)
         spread[kept] = torch.eye(self.network.sensors)
-        among_kept = None if self.correlation is None else self.correlation[kept][:, kept]
+        correlation = starting_correlation(self.blueprint.settings, self.blueprint.fitted)
+        among_kept = None if correlation is None else correlation[kept][:, kept]
         return {
             **self.network.initial_weights(generator, among_kept),
             "spread": spread,
@@ -50,3 +55,6 @@ class Compact:
             weights["spread_bias"][..., None], weights["spread"], forecast.flatten(2)
         )
         return spread.unflatten(2, forecast.shape[2:])
+
+
+FORECASTER = Forecaster(COMPACT, "PruneGCRN on the kept sensors only.", network=Compact)

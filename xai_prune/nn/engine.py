@@ -18,6 +18,8 @@ class Engine:
     device: torch.device
     dtype: torch.dtype = torch.float32
     fused: bool = False
+    frozen: bool = False
+    """Whether every pass has the same weights, as in scoring."""
     passes: int = field(default=0, init=False)
     """Forward passes so far. Each overwrites the buffers of the last."""
     _buffers: dict[object, Tensor] = field(default_factory=dict, init=False)
@@ -28,6 +30,14 @@ class Engine:
             # The compiler would build a second kernel for slices that start at offset 0.
             flat = torch.zeros(OFFSET + math.prod(shape), dtype=self.dtype, device=self.device)
             self._buffers[name] = flat[OFFSET:].view(shape)
+        return self._buffers[name]
+
+    def from_weights(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
+        """A tensor that depends on the weights alone, computed once if they are frozen."""
+        if not self.frozen:
+            return compute()
+        if name not in self._buffers:
+            self._buffers[name] = compute()
         return self._buffers[name]
 
     def cast(self, tensor: Tensor, *padded_axes: int) -> Tensor:
@@ -48,6 +58,13 @@ class Engine:
             # Groups change size during a study, and one kernel should serve them all.
             torch._dynamo.maybe_mark_dynamic(tensor, 0)
         return _compiled(pointwise)(*tensors)
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether bf16 is multiplied in hardware. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
 
 
 @functools.cache

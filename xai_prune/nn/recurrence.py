@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 from torch.utils._pytree import tree_flatten, tree_unflatten
 
-from xai_prune.models import gates as pointwise
+from xai_prune.nn import gates as pointwise
 from xai_prune.nn.engine import Engine
 
 

@@ -6,28 +6,28 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from xai_prune.analysis.accuracy import pruned
-from xai_prune.plotting.style import GREY, REFERENCE_LINES, finish, legend_below, look
-from xai_prune.schema.records import CALENDAR, LEARNED, UNPRUNED
+from xai_prune.analysis.findings import Findings
+from xai_prune.plotting.style import REFERENCE_LINES, finish, legend_below, look
+from xai_prune.schema.runs import CALENDAR, LEARNED, UNPRUNED
 
 DODGE = 0.008
 CLOSEST_LABELS = 0.06
 
 
-def error_curve(summary: pd.DataFrame, profile_mae: float, axes: Axes) -> Axes:
-    """`summary` is `Findings.summary`. Bars are 95% intervals of the loss against all sensors."""
+def error_curve(findings: Findings, axes: Axes) -> Axes:
+    """The methods at the levels, with 95% intervals of their loss against all sensors."""
+    summary, metric = findings.summary, findings.settings.metric
     methods, levels = pruned(summary).groupby("method", sort=False), pruned(summary)["kept"]
     span = levels.max() / levels.min() if levels.nunique() > 1 else 2
     for place, (method, rows) in enumerate(methods):
         # Slightly apart, so that methods with equal errors do not hide each other.
         kept = rows["kept"] * span ** (DODGE * (place - (len(methods) - 1) / 2))
         style = look(str(method))
-        axes.plot(kept, rows["mae"], label=method, markersize=5, **style)
+        axes.plot(kept, rows[metric], label=method, markersize=5, **style)
         axes.vlines(kept, rows["low"], rows["high"], color=style["color"], linewidth=1, alpha=0.7)
-    for method, line in REFERENCE_LINES.items():
-        for mae in summary.loc[summary["method"] == method, "mae"]:
-            axes.axhline(mae, **line)
-    if pd.notna(profile_mae):
-        axes.axhline(profile_mae, color=GREY, linestyle="-.", linewidth=0.7, label="finer calendar")
+    for method, end in ((UNPRUNED, findings.whole), (CALENDAR, findings.floor)):
+        if end:
+            axes.axhline(end.errors.error(findings.settings.power), **REFERENCE_LINES[method])
     labelled: list[int] = []
     for level in sorted(levels.unique()):
         if not labelled or level / labelled[-1] > span**CLOSEST_LABELS:
@@ -36,12 +36,7 @@ def error_curve(summary: pd.DataFrame, profile_mae: float, axes: Axes) -> Axes:
     axes.set_xticks(labelled, labels=map(str, labelled))
     axes.set_xlim(levels.min() / span**0.07, levels.max() * span**0.07)
     axes.minorticks_off()
-    # With few seeds, one wide interval would flatten everything else.
-    errors = [*pruned(summary)["mae"], *summary.query("method in @REFERENCE_LINES")["mae"]]
-    low, high = pd.Series([*errors, profile_mae]).agg(["min", "max"])
-    if high > low:
-        axes.set_ylim(low - 0.08 * (high - low), high + 0.08 * (high - low))
-    finish(axes, "Sensors kept", "Test MAE over all sensors")
+    finish(axes, "Sensors kept", f"Test {metric.upper()} over all sensors")
     legend_below(axes)
     return axes
 

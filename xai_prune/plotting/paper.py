@@ -8,8 +8,9 @@ from functools import partial
 import geopandas as gpd
 import pandas as pd
 
-from xai_prune.analysis import lookup, paper, usage
+from xai_prune.analysis import paper, usage
 from xai_prune.analysis.findings import Findings
+from xai_prune.analysis.geography import located
 from xai_prune.errors import InputError
 from xai_prune.plotting.errors import error_curve
 from xai_prune.plotting.maps import static
@@ -17,7 +18,9 @@ from xai_prune.plotting.maps.backdrop import Backdrop
 from xai_prune.plotting.maps.frame import Frame, projected
 from xai_prune.plotting.sheet import Draw, Sheet
 from xai_prune.plotting.usage import usage_histogram
-from xai_prune.schema.records import LEARNED, PROFILE, Run
+from xai_prune.schema.results import Result
+from xai_prune.schema.runs import LEARNED, RANDOM, Run
+from xai_prune.selection import correlation
 
 HISTOGRAM_PERCENTS = (25, 50, 75)
 CLOSE_UPS = "bcd"
@@ -32,12 +35,14 @@ class PaperFigures:
 
     def by_name(self) -> dict[str, Callable[[], Sheet]]:
         return {
-            "figure2-usage-random": partial(self.usage, "random"),
+            "figure2-usage-random": partial(self.usage, RANDOM),
             "figure3-usage-learned": partial(self.usage, LEARNED),
             "figure4-sensors": self.sensors,
-            "figure5-random-and-learned": partial(self.beside_learned, "random"),
+            "figure5-random-and-learned": partial(self.beside_learned, RANDOM),
             "figure6-close-ups": self.close_ups,
-            "figure7-correlation-and-learned": partial(self.beside_learned, "correlation"),
+            "figure7-correlation-and-learned": partial(
+                self.beside_learned, correlation.SELECTOR.name
+            ),
             "figure8-errors": self.errors,
             "figure9-frequency": self.frequency,
             "error-curve": self.error_curve,
@@ -72,16 +77,18 @@ class PaperFigures:
         return self._maps("plain", {title: sensors})
 
     def beside_learned(self, method: str) -> Sheet:
-        kept = lookup.level(self.findings, self.keep)
-        runs = [lookup.best_run(self.findings, kept, each) for each in (method, LEARNED)]
-        return self._maps("selected", {self._title(run): self._located(run) for run in runs})
+        kept = self.findings.level(self.keep)
+        results = [self.findings.best(kept, each) for each in (method, LEARNED)]
+        return self._maps(
+            "selected", {self._title(result): self._located(result) for result in results}
+        )
 
     def close_ups(self) -> Sheet:
-        run, sensors, places = self._gathered()
+        result, sensors, places = self._gathered()
         groups = dict(zip(CLOSE_UPS, places, strict=False))
         panels: list[tuple[str, Draw]] = [
             (
-                f"{run.method}, {run.kept} kept",
+                f"{result.run.method}, {result.run.kept} kept",
                 partial(static.overview, sensors, groups, self.backdrop),
             )
         ]
@@ -94,32 +101,30 @@ class PaperFigures:
         return Sheet(panels, numbers, shape=1, across_one_column=2, margin=0.4)
 
     def errors(self) -> Sheet:
-        run = paper.mapped_run(self.findings, self.keep)
-        return self._maps("mae", {self._title(run): self._located(run, "mae")})
+        result = paper.mapped_run(self.findings, self.keep)
+        return self._maps("mae", {self._title(result): self._located(result, "mae")})
 
     def frequency(self) -> Sheet:
-        points, run = self.findings.points, paper.mapped_run(self.findings, self.keep)
-        counts = self._repeated(run.kept, run.method).set_index("sensor")
-        title = f"{self._title(run)}, {counts['runs'].iloc[0]} runs"
-        return self._maps("frequency", {title: lookup.located(counts, points)})
+        points, result = self.findings.points, paper.mapped_run(self.findings, self.keep)
+        counts = self._repeated(result.run.kept, result.run.method).set_index("sensor")
+        title = f"{self._title(result)}, {counts['runs'].iloc[0]} runs"
+        return self._maps("frequency", {title: located(counts, points)})
 
     def error_curve(self) -> Sheet:
-        lookup.level(self.findings, None)  # refuses a study that pruned nothing
-        summary, profile_mae = self.findings.summary, self.findings.profile_mae
-        profile = pd.DataFrame([{"method": PROFILE, "kept": 0, "mae": profile_mae}]).dropna()
-        numbers = pd.concat([summary[["model", "method", "kept", "mae", "low", "high"]], profile])
-        draw = partial(error_curve, summary, profile_mae)
+        self.findings.level(None)  # refuses a study that pruned nothing
+        numbers = self.findings.summary[["model", "method", "kept", "mae", "low", "high"]]
+        draw = partial(error_curve, self.findings)
         return Sheet([("", draw)], numbers, shape=0.25, margin=2.2)
 
-    def _gathered(self) -> tuple[Run, gpd.GeoDataFrame, list[list[str]]]:
+    def _gathered(self) -> tuple[Result, gpd.GeoDataFrame, list[list[str]]]:
         """Few sensors seldom stand together, so unless a level is named, larger ones are tried."""
-        first = lookup.level(self.findings, self.keep)
+        first = self.findings.level(self.keep)
         larger = [] if self.keep else [kept for kept in self.findings.levels if kept > first]
         for kept in [first, *reversed(larger)]:
-            run = paper.mapped_run(self.findings, kept)
-            sensors = self._located(run)
+            result = paper.mapped_run(self.findings, kept)
+            sensors = self._located(result)
             if places := static.places(sensors):
-                return run, sensors, places
+                return result, sensors, places
         raise InputError(static.NO_PLACES)
 
     def _maps(self, colour: str, by_title: dict[str, gpd.GeoDataFrame]) -> Sheet:
@@ -133,20 +138,22 @@ class PaperFigures:
         return Sheet(panels, pd.concat(map(_plain, tables)), shape=frame.height / frame.width)
 
     def _repeated(self, kept: int, method: str) -> pd.DataFrame:
-        counts = lookup.counts(self.findings, kept, method)
+        counts = self.findings.counts(kept, method)
         if counts["runs"][0] < 2:
             raise InputError("One run shows no frequency. Add more with --seeds.")
         return counts
 
-    def _located(self, run: Run, *columns: str) -> gpd.GeoDataFrame:
-        rows = self.findings.sensors_of(run).set_index("sensor")
-        return lookup.located(rows[[*Run._fields, "selected", *columns]], self.findings.points)
+    def _located(self, result: Result, *columns: str) -> gpd.GeoDataFrame:
+        rows = self.findings.sensors_of(result).set_index("sensor")
+        return located(rows[[*Run._fields, "selected", *columns]], self.findings.points)
 
-    def _title(self, run: Run) -> str:
-        return f"{run.method}, {run.kept} of {len(self.findings.manifest.data.ids)} kept"
+    def _title(self, result: Result) -> str:
+        return (
+            f"{result.run.method}, {result.run.kept} of {len(self.findings.manifest.data.ids)} kept"
+        )
 
     def _percent(self, kept: int) -> float:
-        return lookup.percent_pruned(len(self.findings.manifest.data.ids), kept)
+        return paper.percent_pruned(len(self.findings.manifest.data.ids), kept)
 
 
 def _plain(sensors: gpd.GeoDataFrame) -> pd.DataFrame:

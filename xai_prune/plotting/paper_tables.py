@@ -8,7 +8,7 @@ import pandas as pd
 from xai_prune.analysis.accuracy import pruned
 from xai_prune.analysis.paper import HYPERPARAMETERS
 from xai_prune.plotting.latex import ABSENT, across, escape, row, tabular
-from xai_prune.schema.records import CALENDAR, PERSISTENCE, UNPRUNED
+from xai_prune.schema.runs import CALENDAR, PERSISTENCE, UNPRUNED
 
 METRIC_TITLES = {"mae": "MAE", "rmse": "RMSE", "mape": r"MAPE (\%)"}
 COST_TITLES = {"batch_ms": "Time (ms)", "memory_mb": "Memory (MB)"}

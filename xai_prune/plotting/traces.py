@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from xai_prune.plotting.style import GREY, REFERENCE_LINES, finish, legend_below, look
-from xai_prune.schema.records import LEARNED
+from xai_prune.schema.runs import LEARNED
 
 
 def example_forecast(trace: pd.DataFrame, step_seconds: float | None, axes: Axes) -> Axes:

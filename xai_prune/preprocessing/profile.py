@@ -1,4 +1,4 @@
-"""What the calendar alone says about each sensor. Every table here is [weekday x slot, sensor]."""
+"""What the calendar alone says about each sensor. Every table here is [day type x slot, series]."""
 
 import itertools
 from dataclasses import dataclass
@@ -8,24 +8,18 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
 
-from xai_prune.preprocessing.calendar import Calendar
+from xai_prune.preprocessing.calendar import DAY_TYPES, Calendar
 
-KINDS_OF_DAY = np.array([0, 0, 0, 0, 0, 1, 1])
 FOLDS = 8  # shares no factor with 7, so no fold takes all the Mondays
 BLEND_STEPS = 5
 BLEND_ROWS = 5000
 
 
-def floor_table(calendar: Calendar, train: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The no-sensor floor: the training median by time of day, and weekday or weekend."""
-    return _tables(calendar, train, np.arange(len(train)))[1]
-
-
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """The usual readings that the models start from: finer than the floor, where that helps.
+    """The usual readings, which the models start from.
 
-    Each sensor blends four tables of training medians: its overall one, the floor's smoothed, and
+    Each sensor blends four tables of training medians: overall, by kind of day and smoothed, and
     each weekday's own, smoothed and not. Its blend is the best on held-out training days.
     """
 
@@ -63,9 +57,9 @@ def _tables(
 
     overall = readings.groupby(np.zeros(len(rows))).median().iloc[0]
     overall = overall.fillna(overall.dropna().median()).fillna(0)
-    sensor = np.tile(overall.to_numpy(), (7 * slots, 1))
-    kind = by(KINDS_OF_DAY, sensor)
-    return np.stack([sensor, kind, by(np.arange(7), kind)]).astype(np.float32)
+    sensor = np.tile(overall.to_numpy(), (DAY_TYPES * slots, 1))
+    kind = by(calendar.kinds, sensor)
+    return np.stack([sensor, kind, by(np.arange(DAY_TYPES), kind)]).astype(np.float32)
 
 
 def _smoothed(tables: NDArray[np.float32], slots: int) -> NDArray[np.float32]:

@@ -10,14 +10,13 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from xai_prune.analysis import decisions, lookup, usage
+from xai_prune.analysis import losses, reliance, usage
 from xai_prune.analysis.findings import Findings
 from xai_prune.plotting.errors import error_curve, horizon_curve, period_curve
 from xai_prune.plotting.moran import moran_scatter
 from xai_prune.plotting.traces import example_forecast, training_curves
 from xai_prune.plotting.usage import usage_histogram
-from xai_prune.schema.records import LEARNED
-from xai_prune.study import tables
+from xai_prune.schema.runs import LEARNED, RANDOM
 
 WIDTH = 4.6
 """In inches. Two fit side by side on a laptop, and one is legible on a phone."""
@@ -25,43 +24,40 @@ MOST_HISTOGRAM_LEVELS = 6
 
 
 def images(findings: Findings) -> dict[str, Any]:
-    kept, run = findings.focus, findings.recommended_run(findings.focus)
-
-    at_focus = partial(lookup.with_references, kept=kept)
-    hours, dated = findings.by_hour(kept), findings.manifest.data.step_seconds
+    kept = findings.focus
+    result, weeks = findings.sets[kept], losses.whole_weeks(findings, findings.sets[kept])
+    hours, epochs = losses.by_hour(findings, result), findings.by_epoch(kept)
     clusters = findings.has_geography and partial(
-        findings.spatial.clusters, findings.sensors_of(run)
+        findings.spatial.clusters, findings.sensors_of(result)
+    )
+    explanation, seconds = (
+        findings.record.explanations.get(result.run),
+        findings.manifest.data.step_seconds,
     )
     return {
-        "curve": _image(partial(error_curve, findings.summary, findings.profile_mae), 3.9, 5.2),
-        "horizon": _image(partial(horizon_curve, at_focus(tables.horizon(findings.results)))),
-        "training": _image(partial(training_curves, at_focus(tables.epochs(findings.results)))),
-        "weeks": dated and _image(partial(period_curve, findings.by_week(kept))),
+        "curve": _image(partial(error_curve, findings), 3.9, 5.2),
+        "horizon": _image(partial(horizon_curve, findings.by_step(kept))),
+        "training": len(epochs) and _image(partial(training_curves, epochs)),
+        "weeks": len(weeks) > 1 and _image(partial(period_curve, weeks)),
         "hours": len(hours) > 1 and _image(partial(period_curve, hours)),
         "moran": clusters and _image(partial(moran_scatter, clusters())),
-        "examples": _examples(findings),
+        "examples": [
+            {
+                "sensor": name,
+                "status": "kept" if is_kept else "dropped",
+                "image": _image(partial(example_forecast, trace, seconds), 2.7),
+            }
+            for name, is_kept, trace in (
+                reliance.example(findings, result, explanation) if explanation else []
+            )
+        ],
         "histograms": _histograms(findings),
     }
 
 
-def _examples(findings: Findings) -> list[dict[str, Any]]:
-    data, kept = findings.manifest.data, findings.recommended_sensors(findings.focus)
-    explanation = findings.explanations.get(findings.recommended_run(findings.focus))
-    return [
-        {
-            "sensor": sensor,
-            "status": "kept" if sensor in kept else "dropped",
-            "image": _image(partial(example_forecast, trace, data.step_seconds), 2.7),
-        }
-        for sensor, trace in (
-            decisions.example(explanation, data.ids) if explanation else {}
-        ).items()
-    ]
-
-
 def _histograms(findings: Findings) -> list[dict[str, Any]]:
     counts = findings.usage
-    counts = counts[counts["method"].isin([LEARNED, "random"]) & (counts["runs"] > 1)]
+    counts = counts[counts["method"].isin([LEARNED, RANDOM]) & (counts["runs"] > 1)]
     nearest = sorted(findings.levels, key=lambda kept: abs(kept - findings.focus))
     return [
         {

@@ -1,7 +1,7 @@
 """Which sets of sensors are allowed, and the best allowed set for some scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,21 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from xai_prune.errors import InputError
+from xai_prune.schema.study import Rules
 from xai_prune.selection.top_k import highest
 from xai_prune.wording import counted, listed
 
 SLACK = 1 + 1e-9  # so that costs of 0.1 and 0.2 fit a budget of 0.3
-
-
-@dataclass(frozen=True)
-class Rules:
-    """The constraints as the user states them, by sensor id. Fixed for the life of a study."""
-
-    must_keep: list[str] = field(default_factory=list)
-    never_keep: list[str] = field(default_factory=list)
-    groups: dict[str, str] = field(default_factory=dict)
-    costs: dict[str, float] = field(default_factory=dict)
-    budget: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +21,7 @@ class Constraints:
     """Every array is by sensor. A group stays or goes whole, so it shares its members' rules."""
 
     usable: NDArray[np.bool_]
-    """Neither dead nor constant. The others are kept only where nothing else is allowed."""
+    """Neither dead, constant nor stopped. Others are kept only if nothing else is allowed."""
     required: NDArray[np.bool_]
     banned: NDArray[np.bool_]
     leader: NDArray[np.int64]
@@ -65,6 +55,11 @@ class Constraints:
     @property
     def eligible(self) -> NDArray[np.bool_]:
         return (self.usable | self.required) & ~self.banned
+
+    @property
+    def fixed(self) -> NDArray[np.bool_]:
+        """The sensors that no method has a say in."""
+        return self.required | ~self.eligible
 
     @property
     def has_groups(self) -> bool:

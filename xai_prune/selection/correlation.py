@@ -4,13 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xai_prune.selection.sample import Sample
+from xai_prune.selection.selector import Selector
 
 
 def score(sample: Sample, count: int) -> NDArray[np.float64]:
     """Minus each sensor's mean Pearson correlation with the others."""
     pairs = pairwise_correlation(sample.resampled())
     np.fill_diagonal(pairs, np.nan)
-    return -np.ma.masked_invalid(pairs, copy=False).mean(axis=1).filled(np.inf)
+    # A sensor that shares no rows with any other comes after even a perfect copy.
+    return -np.ma.masked_invalid(pairs, copy=False).mean(axis=1).filled(2.0)
 
 
 def pairwise_correlation(readings: NDArray[np.float32]) -> NDArray[np.float64]:
@@ -27,3 +29,12 @@ def pairwise_correlation(readings: NDArray[np.float32]) -> NDArray[np.float64]:
         variation = squares - sums**2 / rows
         variation[variation <= 1e-12 * squares] = np.nan  # constant but for rounding
         return (values.T @ values - sums * sums.T / rows) / np.sqrt(variation * variation.T)
+
+
+SELECTOR = Selector(
+    "correlation",
+    "The sensors with the lowest mean correlation with the others.",
+    score,
+    nested=True,
+    deterministic=True,
+)

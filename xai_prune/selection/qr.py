@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from xai_prune.selection.sample import Sample
+from xai_prune.selection.selector import Selector
 
 FIRST = 1e6
 
@@ -19,3 +20,11 @@ def score(sample: Sample, count: int) -> NDArray[np.float64]:
     lengths = np.where(rules.required, FIRST, rules.eligible / np.sqrt(sample.prices))
     _, pivots = linalg.qr(patterns.T * lengths, mode="r", pivoting=True)
     return -np.argsort(pivots).astype(np.float64)
+
+
+SELECTOR = Selector(
+    "qr",
+    "The sensors from which the network's main patterns are best reconstructed.",
+    score,
+    deterministic=True,
+)

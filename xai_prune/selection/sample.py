@@ -15,7 +15,7 @@ class Sample:
     readings: NDArray[np.float32]
     """[row, sensor], NaN where missing."""
     residuals: NDArray[np.float32]
-    """[row, sensor] from the calendar profile; 0 where missing."""
+    """[row, sensor] from the calendar profile, or from the mean without one; 0 where missing."""
     ticks: NDArray[np.int64]
     """[row] in steps, to tell which rows follow each other."""
     repeats: NDArray[np.int64]
@@ -33,4 +33,6 @@ class Sample:
         return (costs / (costs.mean() or 1)).clip(min=0.01) ** self.cost_exponent
 
     def resampled(self) -> NDArray[np.float32]:
-        return self.readings.repeat(self.repeats, axis=0)
+        """A copy of the drawn rows. Each day's stay in order, so that lags keep their meaning."""
+        draws = [np.flatnonzero(self.repeats > draw) for draw in range(self.repeats.max())]
+        return self.readings[np.concatenate(draws)]

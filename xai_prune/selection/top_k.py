@@ -16,11 +16,6 @@ def kept_count(sensors: int, percent_pruned: float) -> int:
     return max(1, math.floor(sensors * (1 - Fraction(str(percent_pruned)) / 100)))
 
 
-def varying(readings: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """The sensors that are neither dead nor constant in [row, sensor]."""
-    return np.fmax.reduce(readings) > np.fmin.reduce(readings)
-
-
 def highest(scores: ArrayLike, count: int, priority: ArrayLike) -> NDArray[np.bool_]:
     """A mask of the `count` best scores. A lower priority comes last, whatever its score.
 

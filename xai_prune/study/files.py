@@ -13,12 +13,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from xai_prune.errors import InputError
+from xai_prune.schema.runs import Arrays
 
 UNFINISHED = ".partial"
 # What a spreadsheet would run as a formula. A signed number is harmless.
 FORMULA = r"^(?![+-]?\d+(?:\.\d+)?$)([=+\-@\t\r])"
-
-Arrays = dict[str, NDArray[Any]]
 
 
 class DamagedError(InputError):

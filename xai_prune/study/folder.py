@@ -1,48 +1,34 @@
 """One study on disk."""
 
 import errno
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 from filelock import FileLock, Timeout
 
 from xai_prune.errors import InputError
-from xai_prune.schema.records import Explanation, Result, Run
-from xai_prune.study import tables
+from xai_prune.schema.runs import Run
+from xai_prune.schema.study import Manifest, StudyRecord
 from xai_prune.study.files import UNFINISHED, DamagedError, write_atomically, write_table
-from xai_prune.study.manifest import Manifest
-from xai_prune.study.runs import RunFolders
+from xai_prune.study.manifest import manifest_json, read_manifest
+from xai_prune.study.runs import CURVE, INPUTS, RunFolders
 
 MANIFEST = "study.json"
 LOCK = ".lock"
 DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO)
 
 
-class StudyRecord(NamedTuple):
-    """All that a study's analysis starts from."""
-
-    manifest: Manifest
-    results: list[Result]
-    damaged: list[Run]
-    profile_mae: float
-    """The test MAE of the models' own calendar profile; NaN if they have none."""
-    explanations: dict[Run, Explanation]
-
-
-class StudyFolder:
+class StudyFolder(RunFolders):
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.runs = RunFolders(path / "runs")
-        self.report_path = path / "report.html"
+        super().__init__(path / "runs")
+        self.path, self.report_path = path, path / "report.html"
 
     def exists(self) -> bool:
         return (self.path / MANIFEST).is_file()
 
-    def manifest(self) -> Manifest:
+    def load_manifest(self) -> Manifest:
         if not self.exists():
             reason = f"has no {MANIFEST}" if self.path.exists() else "does not exist"
             raise InputError(
@@ -50,7 +36,10 @@ class StudyFolder:
                 "Give the folder that 'xai-prune analyze --out' wrote."
             )
         self._refuse_links()
-        return Manifest.from_file(self.path / MANIFEST)
+        return read_manifest(self.path / MANIFEST)
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        write_atomically(self.path / MANIFEST, manifest_json(manifest))
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -83,47 +72,52 @@ class StudyFolder:
                 "Put that right, and repeat the command to go on."
             ) from error
 
-    def accept(self, request: Manifest) -> Manifest:
+    def accept(self, request: Manifest) -> None:
         """Begin a study, or add to this one if its data and settings are the same."""
         if self.exists():
-            stored = self.manifest()
-            if differences := stored.differences(request):
-                raise InputError(
-                    f"{self.path} holds another study: {'; '.join(differences)}. "
-                    "Repeat its data and settings, or give --out a new folder."
-                )
-            request = stored.extended_by(request)
-        write_atomically(self.path / MANIFEST, request.to_json())
-        return request
+            self.refuse_another(request)
+            request = self.load_manifest().extended_by(request)
+        self.save_manifest(request)
+
+    def refuse_another(self, request: Manifest) -> None:
+        if differences := self.load_manifest().differences(request):
+            raise InputError(
+                f"{self.path} holds another study: {'; '.join(differences)}. "
+                "Repeat its data and settings, or give --out a new folder."
+            )
+
+    def recover(self) -> list[Run]:
+        manifest = self.load_manifest()
+        contenders = [manifest.shared_run._replace(model=name) for name in manifest.contenders]
+        return self.remove_damaged([*manifest.runs, *contenders, manifest.profile_run])
 
     def read(self) -> StudyRecord:
-        manifest, results, damaged = self.manifest(), {}, []
-        for run in filter(self.runs.is_finished, [*manifest.runs, manifest.profile_run]):
+        manifest, results, curve, damaged = self.load_manifest(), {}, [], []
+        apart = [manifest.shared_run, manifest.profile_run]
+        for run in filter(self.is_finished, [*manifest.runs, *apart]):
             try:
-                results[run] = self.runs.load_result(run)
+                results[run] = self.load_sound_result(run)
             except DamagedError:
-                damaged.append(run)
-        profile = results.pop(manifest.profile_run, None)
-        profile_mae = profile.errors.mae if profile else math.nan
-        explained = {run: each for run in results if (each := self.runs.load_explanation(run))}
-        return StudyRecord(manifest, list(results.values()), damaged, profile_mae, explained)
-
-    def write_result_tables(self, stored: StudyRecord) -> None:
-        self.write_table("metrics", tables.metrics(stored.results))
-        self.write_table("sensors", tables.sensors(stored.results, stored.manifest.data.ids))
-        self.write_table("horizon", tables.horizon(stored.results))
+                damaged.append(run.name)
+        try:
+            curve = self.load_curve()
+        except DamagedError:
+            damaged.append(CURVE)
+        try:
+            if results:
+                self.load_inputs()
+        except DamagedError:
+            damaged.append(INPUTS)
+        shared, profile = (results.pop(run, None) for run in apart)
+        explained = {run: each for run in results if (each := self.load_explanation(run))}
+        return StudyRecord(
+            manifest, [*results.values()], curve, shared, profile, explained, damaged
+        )
 
     def write_table(self, name: str, table: pd.DataFrame) -> None:
-        write_table(self._table_path(name), table)
-
-    def read_table(self, name: str) -> pd.DataFrame | None:
-        path = self._table_path(name)
-        return pd.read_csv(path) if path.is_file() else None
+        write_table(self.path / "tables" / f"{name}.csv", table)
 
     def _refuse_links(self) -> None:
         """Through a link, someone else's study could make us read or overwrite any file."""
         for link in filter(Path.is_symlink, self.path.rglob("*")):
             raise InputError(f"{link} is a link, and a study holds none. Replace or remove it.")
-
-    def _table_path(self, name: str) -> Path:
-        return self.path / "tables" / f"{name}.csv"

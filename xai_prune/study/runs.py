@@ -1,26 +1,19 @@
 """The `runs/` folder: a subfolder per run, with a checkpoint until it has a result."""
 
 import json
+import math
 import shutil
+import threading
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from xai_prune.schema.records import (
-    Checkpoint,
-    Epoch,
-    ErrorSums,
-    Explanation,
-    History,
-    Result,
-    Run,
-)
+from xai_prune.schema.results import Explanation, Result
+from xai_prune.schema.runs import SHARED, Arrays, Checkpoint, Run
+from xai_prune.study import encoding, migrations
 from xai_prune.study.files import (
     UNFINISHED,
-    Arrays,
     DamagedError,
     read_arrays,
     write_arrays,
@@ -30,73 +23,101 @@ from xai_prune.study.files import (
 CHECKPOINT = "checkpoint.safetensors"
 WEIGHTS = "weights.safetensors"
 INPUTS = "inputs.safetensors"
+CURVE = "curve.safetensors"
 SCORES = "scores.safetensors"
 EXPLANATION = "explanation.safetensors"
 HISTORY = "history.json"
 """Written last: a run is finished once it has this file."""
 EPOCH = "epoch"
-"""A whole group's new checkpoints, on their way to the runs' folders."""
+"""A whole stack's new checkpoints, on their way to the runs' folders."""
 
-CHECKPOINT_ARRAYS = ("kept", "weights", "momentum", "variance", "best_weights")
+CHECKPOINT_ARRAYS = ("weights", "momentum", "variance", "best_weights")
 
 
 class RunFolders:
     def __init__(self, root: Path) -> None:
-        self.root = root
+        self.root, self._staging = root, threading.Lock()
 
     def is_finished(self, run: Run) -> bool:
         return self._path(run, HISTORY).is_file()
 
     def save_inputs(self, arrays: Arrays) -> None:
-        """What all runs took from the training rows besides their weights."""
         write_arrays(self.root / INPUTS, arrays)
 
     def load_inputs(self) -> Arrays:
-        return read_arrays(self.root / INPUTS)[0]
+        return migrations.inputs(read_arrays(self.root / INPUTS)[0])
 
     def save_checkpoints(self, checkpoints: Sequence[Checkpoint]) -> None:
         """One rename commits them all."""
         if not checkpoints:
             return
-        staging = self.root / (EPOCH + UNFINISHED)
-        for each in checkpoints:
-            arrays = {name: getattr(each, name) for name in CHECKPOINT_ARRAYS}
-            write_arrays(
-                staging / each.run.name, arrays, json.dumps(_history_to_json(each.history))
-            )
-        staging.replace(self.root / EPOCH)
-        self._hand_out_checkpoints()
+        with self._staging:
+            staging = self.root / (EPOCH + UNFINISHED)
+            for each in checkpoints:
+                arrays = {name: getattr(each, name) for name in CHECKPOINT_ARRAYS}
+                history = json.dumps(encoding.encode_history(each.history))
+                write_arrays(staging / each.run.name, arrays | {"kept": each.mask}, history)
+            staging.replace(self.root / EPOCH)
+            self._hand_out_checkpoints()
 
     def load_checkpoint(self, run: Run) -> Checkpoint | None:
         if not self._path(run, CHECKPOINT).is_file():
             return None
         arrays, history = read_arrays(self._path(run, CHECKPOINT))
-        return Checkpoint(run, _history_from_json(json.loads(history)), **arrays)
+        mask = arrays.pop("kept")
+        return Checkpoint(run, encoding.decode_history(json.loads(history)), mask, **arrays)
 
-    def save_result(self, result: Result, weights: dict[str, NDArray[np.float32]]) -> None:
-        run = result.run
+    def save_result(self, result: Result, weights: Arrays) -> None:
+        run, (arrays, facts) = result.run, encoding.encode_result(result)
         if weights:
             write_arrays(self._path(run, WEIGHTS), weights)
-        scores = {"kept": result.kept, "margins": result.margins, **result.errors._asdict()}
-        write_arrays(self._path(run, SCORES), scores)
-        facts = {"val_mae": _finite(result.val_mae), "trained_on": result.trained_on}
-        text = json.dumps(facts | _history_to_json(result.history), indent=1)
-        write_atomically(self._path(run, HISTORY), text.encode())
+        write_arrays(self._path(run, SCORES), arrays, note=_digest(facts))
+        write_atomically(self._path(run, HISTORY), json.dumps(facts, indent=1).encode())
         self._path(run, CHECKPOINT).unlink(missing_ok=True)
 
     def load_result(self, run: Run) -> Result:
-        arrays, _ = read_arrays(self._path(run, SCORES))
+        arrays, digest = read_arrays(self._path(run, SCORES))
         try:
             facts = json.loads(self._path(run, HISTORY).read_bytes())
-            history, val_mae = _history_from_json(facts), _or_nan(facts["val_mae"])
-            kept, margins = arrays.pop("kept"), arrays.pop("margins")
-            errors = ErrorSums(**arrays)
-            return Result(run, history, kept, val_mae, errors, margins, facts["trained_on"])
-        except (ValueError, KeyError, TypeError) as error:
-            raise DamagedError(self._path(run, HISTORY)) from error
+            result = encoding.decode_result(
+                run, arrays if digest else migrations.scores(arrays), facts
+            )
+            if digest == _digest(facts) if digest else _agrees_with_itself(result):
+                return result
+        except (ValueError, KeyError, TypeError, AttributeError):
+            pass
+        raise DamagedError(self._path(run, HISTORY))
 
-    def load_weights(self, run: Run) -> dict[str, NDArray[np.float32]]:
+    def load_sound_result(self, run: Run) -> Result:
+        """Checks its weights too."""
+        result = self.load_result(run)
+        if (result.history.epochs or run.method == SHARED) and not result.history.diverged:
+            self.load_weights(run)
+        return result
+
+    def load_weights(self, run: Run) -> Arrays:
         return read_arrays(self._path(run, WEIGHTS))[0]
+
+    def save_curve(self, results: Sequence[Result]) -> None:
+        arrays: Arrays = {}
+        notes = []
+        for number, result in enumerate(results):
+            own, facts = encoding.encode_result(result)
+            arrays |= {f"{number}:{name}": each for name, each in own.items()}
+            notes.append([result.run, facts])
+        write_arrays(self.root / CURVE, arrays, json.dumps(notes))
+
+    def load_curve(self) -> list[Result]:
+        if not (self.root / CURVE).is_file():
+            return []
+        (arrays, notes), by_number = read_arrays(self.root / CURVE), dict[int, Arrays]()
+        for key, array in arrays.items():
+            number, _, name = key.partition(":")
+            by_number.setdefault(int(number), {})[name] = array
+        return [
+            encoding.decode_result(Run(*run), by_number[number], facts)
+            for number, (run, facts) in enumerate(json.loads(notes))
+        ]
 
     def save_explanation(self, run: Run, explanation: Explanation) -> None:
         write_arrays(self._path(run, EXPLANATION), explanation._asdict())
@@ -108,11 +129,15 @@ class RunFolders:
         except DamagedError:
             return None
 
-    def recover(self, runs: Sequence[Run]) -> list[Run]:
-        """Clear up after an interruption. Damaged runs are removed, and returned."""
+    def remove_damaged(self, runs: Sequence[Run]) -> list[Run]:
+        """Also clears up after an interruption. Returns the runs that it removed."""
         shutil.rmtree(self.root / (EPOCH + UNFINISHED), ignore_errors=True)
         if (self.root / EPOCH).is_dir():
             self._hand_out_checkpoints()
+        try:
+            self.load_curve()
+        except DamagedError:
+            (self.root / CURVE).unlink()
         damaged = [run for run in runs if not self._is_sound(run)]
         for run in damaged:
             self._path(run, HISTORY).unlink(missing_ok=True)  # first, as it marks a finished run
@@ -124,9 +149,7 @@ class RunFolders:
             if not self.is_finished(run):
                 self.load_checkpoint(run)
                 return True
-            history = self.load_result(run).history
-            if history.epochs and not history.diverged:
-                self.load_weights(run)
+            self.load_sound_result(run)
         except DamagedError:
             return False
         self._path(run, CHECKPOINT).unlink(missing_ok=True)
@@ -142,26 +165,13 @@ class RunFolders:
         return self.root / run.name / name
 
 
-def _history_to_json(history: History) -> dict[str, Any]:
-    epochs = [
-        {name: _finite(value) for name, value in epoch._asdict().items()}
-        for epoch in history.epochs
-    ]
-    return {"penalty_kept": history.penalty_kept, "epochs": epochs}
+def _digest(facts: dict[str, Any]) -> str:
+    """Of the values and not the bytes, which a checkout on Windows changes."""
+    return f"{zlib.crc32(json.dumps(facts, sort_keys=True).encode()):08x}"
 
 
-def _history_from_json(facts: dict[str, Any]) -> History:
-    epochs = tuple(
-        Epoch(**{name: _or_nan(value) for name, value in epoch.items()})
-        for epoch in facts["epochs"]
-    )
-    return History(epochs, facts["penalty_kept"])
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no NaN."""
-    return value if np.isfinite(value) else None
-
-
-def _or_nan(value: Any) -> Any:
-    return np.nan if value is None else value
+def _agrees_with_itself(result: Result) -> bool:
+    """Format 1 has no digest of a history, but it holds the deciding number twice."""
+    stated, best = result.val_mae, result.history.val_mae
+    both_unknown = math.isnan(stated) and math.isnan(best)
+    return not result.history.epochs or stated == best or both_unknown

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from xai_prune.nn.engine import Engine
-from xai_prune.schema.records import Checkpoint
-from xai_prune.training.backends.hardware import has_bf16, is_out_of_memory
+from xai_prune.nn.engine import Engine, has_bf16
+from xai_prune.schema.runs import Checkpoint
+from xai_prune.training.backends.hardware import is_out_of_memory
 from xai_prune.training.learner import Learner
 from xai_prune.training.stack import RunStack, Step
 
@@ -24,10 +24,10 @@ class Accelerator:
     def __init__(
         self, learner: Learner, probe: Checkpoint, precision: str, say: Callable[[str], None]
     ) -> None:
-        device = learner.series.device
+        device = learner.device
         self._say = say
         self._engine = Engine(device)
-        self.replays = device.type == "cuda"
+        self.replays = device.type == "cuda" and learner.network.pure
         # Fresh weights are so small that some gradients are mere rounding.
         jitter = np.random.default_rng(0).normal(0, 0.05, probe.weights.shape)
         probe = replace(probe, weights=probe.weights + jitter.astype(np.float32))
@@ -36,9 +36,9 @@ class Accelerator:
             return learner.named(RunStack(learner, [probe], engine).gradient()).values()
 
         speedups: dict[str, Callable[[], Engine]] = {}
-        if precision == "auto" and has_bf16(device):
+        if precision == "auto" and has_bf16(device) and learner.network.pure:
             speedups["Mixed precision"] = lambda: replace(self._engine, dtype=torch.bfloat16)
-        if device.type == "cuda" and probe.run.model != "lite":  # lite has no kernels to fuse
+        if device.type == "cuda" and learner.network.fusable:
             speedups["Kernel fusion"] = lambda: replace(self._engine, fused=True)
         expected = gradients(self.engine()) if speedups else []
         # In a tiny part of the gradient, terms cancel and leave mostly rounding.
@@ -56,15 +56,15 @@ class Accelerator:
         parts = ["bf16" if self._engine.dtype == torch.bfloat16 else "fp32"]
         return ", ".join(parts + ["fused"] * self._engine.fused + ["replayed"] * self.replays)
 
-    def steps(self, group: RunStack) -> tuple[Step, Step]:
-        """The group's training and validation steps, as fast as they are safe."""
+    def steps(self, stack: RunStack) -> tuple[Step, Step]:
+        """The stack's training and validation steps, as fast as they are safe."""
         if self.replays:
             with self._attempt("Graph replay"):
                 pool = torch.cuda.graph_pool_handle()
-                train = _replayed(group.train_step, group, pool)
-                return train, _replayed(group.validation_step, group, pool)
+                train = _replayed(stack.train_step, stack, pool)
+                return train, _replayed(stack.validation_step, stack, pool)
             self.replays = False
-        return group.train_step, group.validation_step
+        return stack.train_step, stack.validation_step
 
     @contextmanager
     def _attempt(self, name: str) -> Iterator[None]:
@@ -77,15 +77,15 @@ class Accelerator:
             self._say(f"{name} failed its check ({reason}). Training goes on without it.")
 
 
-def _replayed(step: Step, group: RunStack, pool: object) -> Step:
-    before = [tensor.clone() for tensor in group.state()]
+def _replayed(step: Step, stack: RunStack, pool: object) -> Step:
+    before = [tensor.clone() for tensor in stack.state()]
 
     def changes_by(attempt: Step) -> list[Tensor]:
         try:
             attempt()
-            return [now - then for now, then in zip(group.state(), before, strict=True)]
+            return [now - then for now, then in zip(stack.state(), before, strict=True)]
         finally:
-            for now, then in zip(group.state(), before, strict=True):
+            for now, then in zip(stack.state(), before, strict=True):
                 now.copy_(then)
 
     expected = changes_by(step)  # also compiles kernels and makes buffers, which a capture cannot

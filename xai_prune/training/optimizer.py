@@ -1,6 +1,6 @@
 """RAdam (Liu et al., 2020) for stacked runs, each with its own step count, schedule and clipping.
 
-`torch.optim.RAdam` keeps one step count per tensor, so a run could not join a group midway.
+`torch.optim.RAdam` keeps one step count per tensor, so a run could not join a stack midway.
 """
 
 import math

@@ -1,19 +1,21 @@
 """Runs that train side by side, as one stack of tensors on the device."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from xai_prune.nn.engine import Engine
-from xai_prune.nn.forecaster import Weights
-from xai_prune.nn.masks import MASKS, MaskState, Trial
-from xai_prune.schema.records import Checkpoint, Epoch, History
-from xai_prune.training.learner import RAW_MASK, Learner
+from xai_prune.nn.masks import MaskState, Trial
+from xai_prune.nn.network import Weights
+from xai_prune.nn.pipeline import Batch
+from xai_prune.preprocessing.prepared import TRAIN, VALIDATION
+from xai_prune.schema.runs import RAW_MASK, Checkpoint, Epoch, History
+from xai_prune.training.learner import Learner
 from xai_prune.training.optimizer import RAdam
-from xai_prune.training.pipeline import Windows
 from xai_prune.training.sampler import Sampler, with_outages
 
 Step = Callable[[], None]
@@ -22,40 +24,46 @@ Step = Callable[[], None]
 class RunStack:
     """No number passes from one run to another, and the runs may be at different epochs.
 
-    `train_step` and `validation_step` touch only tensors that live as long as the group, and never
+    `train_step` and `validation_step` touch only tensors that live as long as the stack, and never
     wait for the device, so both can be replayed as CUDA graphs.
     """
 
     def __init__(self, learner: Learner, checkpoints: Sequence[Checkpoint], engine: Engine) -> None:
         self.learner, self.checkpoints, self.engine = learner, list(checkpoints), engine
-        self.series, self.settings = series, settings = learner.series, learner.settings
-        self.masks, rules = MASKS[settings.mask], series.constraints
-        all_steps = settings.epochs * series.epoch_steps
+        self.dataset, self.settings = dataset, settings = learner.dataset, learner.settings
+        problem, prepared, rules = learner.problem, dataset.prepared, learner.problem.constraints
+        all_steps = settings.epochs * dataset.epoch_steps
         self.fix_step = min(round(settings.mask_share * all_steps), all_steps - 1)
 
         def stacked(values: object, dtype: type = np.float32) -> Tensor:
             return torch.from_numpy(np.array(values, dtype=dtype)).to(engine.device)
 
         self.weights = stacked([each.weights for each in checkpoints]).requires_grad_()
-        self.budget = MaskState(
-            kept=stacked([each.kept for each in checkpoints], np.bool_),
+        self.mask_state = MaskState(
+            kept=stacked([each.mask for each in checkpoints], np.bool_),
             allowed=stacked([[each.run.kept] for each in checkpoints], np.int64),
             pinned=stacked(np.select([rules.required, ~rules.eligible], [np.inf, -np.inf])),
             leader=stacked(rules.leader, np.int64) if rules.has_groups else None,
         )
+        mask_rate = settings.mask_rate * learner.masks.rate_share
         self.optimizer = RAdam(
             momentum=stacked([each.momentum for each in checkpoints]),
             variance=stacked([each.variance for each in checkpoints]),
             steps=stacked([[self._steps_taken(each)] for each in checkpoints], np.float64),
-            rates=learner.per_weight(settings.learning_rate, settings.mask_rate),
+            rates=learner.per_weight(settings.learning_rate, mask_rate),
             weight_decay=learner.per_weight(settings.weight_decay, 0.0),
             clip=settings.clip,
             cosine_steps=all_steps if settings.schedule == "cosine" else None,
         )
-        self.repeats = stacked([series.repeats(each.run.seed) for each in checkpoints])
+        after_training = (0, prepared.windows.blank + 1 - prepared.split.train_rows)
+        self.repeats = stacked(
+            [np.pad(problem.repeats(each.run.seed), after_training) for each in checkpoints]
+        )
+        self.loss_weights = stacked([prepared.loss_weights(part) for part in (TRAIN, VALIDATION)])
+        self.unit = prepared.loss_unit
         self.totals = stacked([[0, 0]] * len(checkpoints), np.float64)
-        """[run, (absolute error, targets)] since the start of the current pass."""
-        self.draws = Sampler(series, checkpoints)
+        """[run, (loss, targets)] since the start of the current pass."""
+        self.sampler = Sampler(dataset, checkpoints)
 
     def state(self) -> list[Tensor]:
         """Everything that a step changes."""
@@ -64,18 +72,18 @@ class RunStack:
         return [self.weights.detach(), *moments, self.totals]
 
     def gradient(self) -> Tensor:
-        """[run, weight] of the loss on the windows that are cued."""
-        weights = self.learner.named(self.weights)
-        swap_noise, outage_noise = self.draws.noise()
-        raw = self.budget.shared(weights[RAW_MASK])
-        trial = self.masks.trial(raw, self.budget, self.draws.starts, swap_noise)
-        windows = self.series.windows(trial.starts)
+        """[run, weight] of the loss on the sampler's current windows."""
+        learner, state, noise = self.learner, self.mask_state, self.sampler.noise()
+        weights = learner.named(self.weights)
+        raw = state.shared(weights[RAW_MASK])
+        trial = learner.masks.trial(raw, state, self.sampler.starts, noise)
+        batch = self.dataset(trial.starts)
         if self.settings.outages:
-            windows = with_outages(windows, outage_noise, self.settings.outages)
-        errors, count = self._errors(weights, windows, trial)
-        errors = errors / (count.clamp(min=1) * self.series.unit)[:, None, None]
+            batch = with_outages(batch, learner.by_series(noise.outages), self.settings.outages)
+        errors, count = self._errors(weights, batch, trial, TRAIN)
+        errors = errors / (count.clamp(min=1) * self.unit)[:, None, None]
         repeats = self.repeats.gather(1, trial.starts)
-        loss = self.masks.loss(errors.sum(dim=(1, 2)), errors, raw, self.budget, trial, repeats)
+        loss = learner.masks.loss(errors.sum(dim=(1, 2)), errors, raw, state, trial, repeats)
         return torch.autograd.grad(loss.sum(), self.weights)[0]
 
     def train_step(self) -> None:
@@ -83,77 +91,99 @@ class RunStack:
 
     @torch.no_grad()
     def validation_step(self) -> None:
-        trial = self._settled_trial()
-        self._errors(self.learner.named(self.weights), self.series.windows(trial.starts), trial)
+        trial, weights = self._settled_trial(), self.learner.named(self.weights)
+        self._errors(weights, self.dataset(trial.starts), trial, VALIDATION)
 
     def run_epoch(self, train: Step, validate: Step, on_step: Step) -> list[Checkpoint]:
         """One epoch of every run, with `train` and `validate` standing for the two steps."""
-        began = time.perf_counter()
+        began, learning = time.perf_counter(), self.mask_state.learning[:, 0].tolist()
         steps_to_fix = [self.fix_step - self._steps_taken(each) for each in self.checkpoints]
         penalty_kept = [each.history.penalty_kept for each in self.checkpoints]
         self.totals.zero_()
-        for step, cue in enumerate(self.draws.begin_epoch(self.checkpoints)):
-            for slot, due in enumerate(steps_to_fix):
-                if due == step and self.budget.learning[slot]:
-                    penalty_kept[slot] = self._fix_mask(slot)
-            self.draws.cue.copy_(cue)
-            train()
-            on_step()
-        train_mae = self._take_mae()
-        for batch in self.series.batches(self.series.split.validation, self.settings.batch_size):
-            self.draws.starts.copy_(batch)
+        with self._own_randomness():
+            for step, indices in enumerate(self.sampler.begin_epoch(self.checkpoints)):
+                for slot, due in enumerate(steps_to_fix):
+                    if due == step and learning[slot]:
+                        penalty_kept[slot] = self._fix_mask(slot)
+                self.sampler.indices.copy_(indices)
+                train()
+                on_step()
+        train_error = self._take_error()
+        for starts in self.dataset.batches(self.dataset.prepared.validation_starts):
+            self.sampler.starts.copy_(starts)
             validate()
-        val_mae = self._take_mae()
-        sensors, fixed = self._sensors_in_use().tolist(), (~self.budget.learning[:, 0]).tolist()
+        val_error, sensors = self._take_error(), self._sensors_in_use().tolist()
+        fixed = (~self.mask_state.learning[:, 0]).tolist()
         seconds = (time.perf_counter() - began) / len(self.checkpoints)
         self.checkpoints = [
             self._checkpoint(slot, Epoch(*facts, seconds), penalty_kept[slot])
-            for slot, facts in enumerate(zip(train_mae, val_mae, sensors, fixed, strict=True))
+            for slot, facts in enumerate(zip(train_error, val_error, sensors, fixed, strict=True))
         ]
         return self.checkpoints
 
+    @contextmanager
+    def _own_randomness(self) -> Iterator[None]:
+        """Dropout draws from torch's own generator, which must follow the seed and the epoch."""
+        device, first = self.engine.device, self.checkpoints[0]
+        with torch.random.fork_rng([device] if device.type == "cuda" else [], not self._is_pure):
+            if not self._is_pure:
+                torch.manual_seed(first.run.seed * 2**20 + len(first.history.epochs))
+            yield
+
+    @property
+    def _is_pure(self) -> bool:
+        return self.learner.network.pure
+
     def _steps_taken(self, checkpoint: Checkpoint) -> int:
-        return len(checkpoint.history.epochs) * self.series.epoch_steps
+        return len(checkpoint.history.epochs) * self.dataset.epoch_steps
 
     def _raw_mask(self) -> Tensor:
-        return self.budget.shared(self.learner.named(self.weights.detach())[RAW_MASK])
+        return self.mask_state.shared(self.learner.named(self.weights.detach())[RAW_MASK])
 
     def _settled_trial(self) -> Trial:
-        return self.masks.trial(self._raw_mask(), self.budget, self.draws.starts[:1], noise=None)
+        starts = self.sampler.starts[:1]
+        return self.learner.masks.trial(self._raw_mask(), self.mask_state, starts, noise=None)
 
     def _sensors_in_use(self) -> Tensor:
         trial = self._settled_trial()
-        return (trial.visible[..., 0] & (trial.mask > 0)).sum(dim=1)
+        return (trial.visible[..., -1] & (trial.mask > 0)).sum(dim=1)
 
     def _fix_mask(self, slot: int) -> int | None:
         """Keep the k highest raw values, and return how many a penalty had left."""
         left = int(self._sensors_in_use()[slot]) if self.settings.mask == "clamp" else None
         raw = self._raw_mask()[slot].nan_to_num().cpu().numpy()
-        kept = self.series.constraints.best(raw, self.checkpoints[slot].run.kept)
-        self.budget.kept[slot] = torch.from_numpy(kept)
+        mask = self.learner.problem.constraints.best(raw, self.checkpoints[slot].run.kept)
+        self.mask_state.kept[slot] = torch.from_numpy(mask)
         return left
 
-    def _errors(self, weights: Weights, windows: Windows, trial: Trial) -> tuple[Tensor, Tensor]:
-        """Absolute errors [run, sensor, batch], summed over the horizon, and their count [run]."""
-        forecast = self.learner.forecast(weights, windows, trial.visible, trial.mask, self.engine)
-        missing = windows.future.isnan()
-        errors = (forecast - windows.future).masked_fill(missing, 0).abs().sum(dim=3)
-        count = (~missing).sum(dim=(1, 2, 3))
+    def _errors(
+        self, weights: Weights, batch: Batch, trial: Trial, part: int
+    ) -> tuple[Tensor, Tensor]:
+        """Weighted losses [run, sensor, batch], summed over the horizon, and their count [run]."""
+        visible, mask = self.learner.by_series(trial.visible), self.learner.by_series(trial.mask)
+        forecast = self.learner.forecast(weights, batch, visible, mask, self.engine)
+        missing, (of_errors, of_counts) = batch.targets.isnan(), self.loss_weights[part]
+        errors = (forecast - batch.targets).masked_fill(missing, 0)
+        errors = (errors.abs() if self.settings.power == 1 else errors.square()).sum(dim=3)
+        if not self.settings.horizon:  # a kept sensor's present reading is known
+            errors = errors * (1 - mask[..., None] * (visible & ~batch.past[..., -1].isnan()))
+        errors = (errors * of_errors[:, None]).unflatten(1, (trial.mask.shape[1], -1)).sum(dim=2)
+        count = ((~missing).sum(dim=(2, 3)) * of_counts).sum(dim=1)
         self.totals[:, 0] += errors.detach().sum(dim=(1, 2))
         self.totals[:, 1] += count
         return errors, count
 
-    def _take_mae(self) -> list[float]:
-        mae = (self.totals[:, 0] / self.totals[:, 1]).tolist()
+    def _take_error(self) -> list[float]:
+        error = ((self.totals[:, 0] / self.totals[:, 1]) ** (1 / self.settings.power)).tolist()
         self.totals.zero_()
-        return mae
+        return error
 
     def _checkpoint(self, slot: int, epoch: Epoch, penalty_kept: int | None) -> Checkpoint:
         before = self.checkpoints[slot]
         history = History((*before.history.epochs, epoch), penalty_kept)
-        kept, weights, momentum, variance = (
+        mask, weights, momentum, variance = (
             tensor[slot].to("cpu", copy=True).numpy()
-            for tensor in (self.budget.kept, *self.state()[:3])
+            for tensor in (self.mask_state.kept, *self.state()[:3])
         )
         best = weights if history.best == len(before.history.epochs) else before.best_weights
-        return Checkpoint(before.run, history, kept, weights, momentum, variance, best)
+        return Checkpoint(before.run, history, mask, weights, momentum, variance, best)

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from xai_prune.analysis import accuracy
+from xai_prune.analysis import accuracy, reliance
 from xai_prune.analysis.findings import Findings
 from xai_prune.plotting.maps.palette import CLUSTERS, DROPPED, KEPT, SCALES, shades
 from xai_prune.plotting.maps.tiles import tiles
-from xai_prune.schema.records import Run
+from xai_prune.schema.results import Result
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -20,17 +20,23 @@ Layer = dict[str, Any]
 def map_data(findings: Findings, kept: int) -> dict[str, Any]:
     """A study's layers: at each level the recommended set, then each method's best run."""
     data, layers = findings.manifest.data, []
-    best = accuracy.runs_in(accuracy.best_runs(findings.metrics, by=["kept", "method"]))
 
-    def table(run: Run) -> pd.DataFrame:
+    def table(result: Result) -> pd.DataFrame:
         known = findings.with_clusters if findings.has_geography else findings.by_sensor
-        return known(run).assign(missing=data.missing_shares)
+        return known(result).assign(missing=data.missing_shares)
 
     for level in findings.levels:
-        first, why = findings.recommended_run(level), findings.why(level)
-        explained = table(first) if why is None else table(first).join(why.drop(columns="selected"))
-        layers.append(layer(level, f"recommended ({first.method})", explained))
-        layers += [layer(level, run.method, table(run)) for run in best if run.kept == level]
+        first, methods = (
+            findings.sets[level],
+            accuracy.pruned(findings.metrics).dropna(subset="mae"),
+        )
+        explained = table(first)
+        if explanation := findings.record.explanations.get(first.run):
+            why = reliance.why(findings, first, explanation)
+            explained = explained.join(why.drop(columns="selected"))
+        layers.append(layer(level, f"recommended ({first.run.method})", explained))
+        for method in methods.query(f"kept == {level}")["method"].unique():
+            layers.append(layer(level, method, table(findings.best(level, method))))
     points = findings.points if findings.has_geography else None
     return collect(data.ids, points, layers, kept, findings.options.basemap)
 

@@ -1,4 +1,4 @@
-"""The workplace that a plan asks for: this process, all GPUs, a Dask cluster or any executor."""
+"""The workers that a plan asks for: all GPUs, a Dask cluster or any executor."""
 
 import importlib.util
 import multiprocessing
@@ -14,42 +14,41 @@ from typing import Any
 
 import torch
 
+from xai_prune.data.dataset import Dataset
 from xai_prune.errors import InputError
+from xai_prune.selection.problem import Problem
 from xai_prune.settings import Plan
-from xai_prune.training.backends.workers import Backend, Job, LocalBackend, Workers
-from xai_prune.training.windows import WindowDataset
+from xai_prune.training.backends.workers import Payload, WorkerBackend
 
 CONNECT_SECONDS = 10
 
 
 @contextmanager
-def workplace(series: WindowDataset, plan: Plan, executor: Executor | None) -> Iterator[Backend]:
-    device = "cuda" if plan.all_gpus else plan.device
-    job = Job(series.data, series.settings, series.rules, device)
+def worker_backend(
+    data: Dataset, problem: Problem, plan: Plan, executor: Executor | None
+) -> Iterator[WorkerBackend]:
+    """`data` is as it was read, since each worker prepares it as the driver did."""
+    device, prepared = "cuda" if plan.all_gpus else plan.device, problem.prepared
+    payload = Payload(data, prepared.settings, prepared.fitted, problem.rules, device)
     workers = partial(
-        Workers,
-        series,
-        plan.precision,
-        device_type="cuda" if device == "cuda" else "cpu",
-        job_key=uuid.uuid4().hex,
+        WorkerBackend, problem, device="cuda" if device == "cuda" else "cpu", key=uuid.uuid4().hex
     )
     if plan.scheduler:
-        with _dask(plan.scheduler, job) as (client, sent):
+        with _dask(plan.scheduler, payload) as (client, sent):
             count = len(client.nthreads())
-            yield workers(client.get_executor(pure=False), count, job=sent, sends_once=True)
-    elif plan.all_gpus:
+            yield workers(client.get_executor(pure=False), count, payload=sent, sends_once=True)
+    elif executor is None:
         count = torch.cuda.device_count()
         with _process_per_gpu(count) as pool:
-            yield workers(pool, count, job=job)
-    elif executor is not None:
-        # Executors have no public size. The standard library's and loky's have this one.
-        yield workers(executor, getattr(executor, "_max_workers", os.cpu_count() or 1), job=job)
+            yield workers(pool, count, payload=payload)
     else:
-        yield LocalBackend(series, plan.precision)
+        # Executors have no public size. The standard library's and loky's have this one.
+        count = getattr(executor, "_max_workers", os.cpu_count() or 1)
+        yield workers(executor, count, payload=payload)
 
 
 @contextmanager
-def _dask(address: str, job: Job) -> Iterator[tuple[Any, Any]]:
+def _dask(address: str, payload: Payload) -> Iterator[tuple[Any, Any]]:
     if not importlib.util.find_spec("distributed"):
         raise InputError("--scheduler needs Dask. Install it: pip install 'xai-prune[dask]'.")
     from distributed import Client, KilledWorker
@@ -66,7 +65,7 @@ def _dask(address: str, job: Job) -> Iterator[tuple[Any, Any]]:
         with warnings.catch_warnings():
             # Unlike scattered data, a task's outcome survives the loss of every worker.
             warnings.filterwarnings("ignore", "Sending large graph")
-            sent = client.submit(partial(_identity, job), key=f"job-{uuid.uuid4().hex}")
+            sent = client.submit(partial(_identity, payload), key=f"payload-{uuid.uuid4().hex}")
         client.replicate(sent)  # or tasks would queue at the one worker that has it
         try:
             yield client, sent
@@ -77,8 +76,8 @@ def _dask(address: str, job: Job) -> Iterator[tuple[Any, Any]]:
             ) from error
 
 
-def _identity(job: Job) -> Job:
-    return job
+def _identity(payload: Payload) -> Payload:
+    return payload
 
 
 def _process_per_gpu(count: int) -> ProcessPoolExecutor:

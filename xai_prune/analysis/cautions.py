@@ -1,0 +1,178 @@
+"""Every reason to doubt a study or one of its sets. Test rows may raise one, and do no more."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from xai_prune.analysis import losses, tables
+from xai_prune.analysis.accuracy import pruned
+from xai_prune.analysis.findings import Findings
+from xai_prune.analysis.recommendation import Rule
+from xai_prune.analysis.statements import called, error_name
+from xai_prune.schema.results import NOTICEABLE, Result
+from xai_prune.schema.runs import PERSISTENCE, RANDOM, UNPRUNED
+from xai_prune.wording import counted, figure, listed
+
+TRUSTED_SEEDS = 5
+TRUSTED_STEPS = 500
+STILL_FALLING = 0.05
+HELD = (0.85, 0.95)
+VALUE_SLACK = 0.05
+UNLIKE = 2.0
+"""A test period is unlike the rest if its share of high readings differs by this factor."""
+MUCH_WORSE = 0.1
+SMALL_GAP = 0.15
+"""Of what a set saves. A larger gap to random sets is unproven only as they vary so much."""
+
+
+def of_study(findings: Findings) -> list[str]:
+    preparation = findings.manifest.preparation
+    return [*integrity(findings), *preparation.notes, *_periods(findings), *_training(findings)]
+
+
+def integrity(findings: Findings) -> Iterator[str]:
+    manifest, again = findings.manifest, "Repeat its 'xai-prune analyze' command"
+    if (unfinished := len(manifest.runs) - len(findings.results)) or not manifest.complete:
+        lacking = f", with {counted(unfinished, 'run')} still to do" if unfinished else ""
+        yield f"This study is partial{lacking}, so its answer may change. {again} to finish it."
+    if damaged := findings.record.damaged:
+        yield f"These parts are damaged and left out: {listed(damaged)}. {again} to make them anew."
+    trained = [*findings.results, *filter(None, [findings.record.shared])]
+    if diverged := [each.run.name for each in trained if each.history.diverged]:
+        yield f"These runs diverged and are in no average: {listed(diverged)}."
+
+
+def of_set(findings: Findings, result: Result) -> list[str]:
+    return [
+        *of_errors(findings, result),
+        *_random_sets(findings, result),
+        *_folds(findings, result),
+    ]
+
+
+def of_errors(findings: Findings, result: Result) -> Iterator[str]:
+    floor, power, size = findings.floor, findings.settings.power, counted(result.run.kept, "sensor")
+    if not floor:
+        return
+    if (error := result.errors.error(power)) > (without := floor.errors.error(power)):
+        yield (
+            f"On test rows, the set of {size} is worse than no sensor at all: its "
+            f"{error_name(findings)} is {figure(error)} against {figure(without)}."
+        )
+    elif power == 1 and len(
+        worse := losses.losers(findings, result).query(f"mae > {1 + MUCH_WORSE} * no_sensors")
+    ):
+        names = listed(called(findings, each) for each in worse.index)
+        yield f"On test rows, the estimates are worse than with no sensor for {names}."
+    held = tables.coverage(result, findings.settings)
+    if held < HELD[0] or held > HELD[1]:
+        outcome = "too narrow" if held < HELD[0] else "wider than they need be"
+        yield f"The 90% intervals held {held:.0%} of the test readings, so they are {outcome}."
+    unread = result.mask & np.isnan(tables.sensor_mae(result, findings.manifest))
+    if unread.any() and result.run.method != UNPRUNED and not result.sampled:
+        yield f"Kept, but without a usable test reading: {listed(np.array(findings.ids)[unread])}."
+
+
+def of_rule(findings: Findings, rule: Rule, kept: int) -> Iterator[str]:
+    if not is_confirmed(findings, rule, kept):
+        yield (
+            "The test rows disagree with the validation rows: there, this set does not do what it "
+            "was chosen for. Consider a larger one."
+        )
+
+
+def is_confirmed(findings: Findings, rule: Rule, kept: int) -> bool:
+    """The smallest size that keeps 90% keeps barely that, so on other rows it has some slack."""
+    on_test = findings.curve.query(f"kept == {kept}")[rule.column(findings.manifest)[1]]
+    if rule.kind in ("own", "budget"):
+        return bool((on_test > 0).all())
+    return bool(rule.is_met(on_test + (VALUE_SLACK if rule.kind == "value" else 0)).all())
+
+
+def _random_sets(findings: Findings, result: Result) -> Iterator[str]:
+    run, metric = result.run, findings.settings.metric
+    chance = findings.metrics.query(f"method == '{RANDOM}' and kept == {run.kept}")[metric].mean()
+    error = result.errors.error(findings.settings.power)
+    if np.isnan(chance):
+        return
+    tests = findings.differences.query(f"kept == {run.kept} and against == '{RANDOM}'")
+    is_unproven = tests["p_value"].notna().any() and not (tests["verdict"] == "better").any()
+    numbers = f"a test error of {figure(chance, 4)} on average, against {figure(error, 4)}"
+    if chance <= (1 + NOTICEABLE) * error:
+        yield (
+            f"Random sets of {run.kept} do as well ({numbers}), so the number of sensors matters "
+            "more than which they are."
+        )
+    elif is_unproven and chance - error < SMALL_GAP * findings.saved(result):
+        yield f"Random sets of {run.kept} may do as well: the gap ({numbers}) is within noise."
+
+
+def _folds(findings: Findings, result: Result) -> Iterator[str]:
+    folds = pd.DataFrame(findings.manifest.folds)
+    if folds.empty or folds["recommended_run"][0] != result.run.name:
+        return
+    failed = folds.query(
+        f"recommended_error > {1 + MUCH_WORSE} * error or recommended_error > floor"
+    )
+    if len(failed):
+        blocks = listed(f"{row.start} to {row.end}" for row in failed.itertuples())
+        yield (
+            "This set does not hold throughout. Another choice, or no sensor, does clearly "
+            f"better from {blocks}."
+        )
+
+
+def _periods(findings: Findings) -> Iterator[str]:
+    preparation, floor = findings.manifest.preparation, findings.floor
+    remedy = (
+        "See the table of folds." if findings.manifest.folds else "--folds tests on every season."
+    )
+    if preparation.high_shares and floor:
+        *before, in_test = preparation.high_shares
+        usual = np.average(before, weights=np.diff(preparation.edges)[:2])
+        harder = (
+            floor.errors.error(findings.settings.power) / floor.val_error if floor.val_error else 1
+        )
+        if usual * UNLIKE < in_test or in_test * UNLIKE < usual:
+            yield (
+                f"The test period is unlike the rest: {in_test:.1%} of its readings are among the "
+                f"highest, against {usual:.1%} before it. {remedy}"
+            )
+        elif not 1 / UNLIKE < harder < UNLIKE:
+            yield (
+                f"The test period is unlike the rest: without sensors, its error is {harder:.1f} "
+                f"times that of the validation period. {remedy}"
+            )
+
+
+def _training(findings: Findings) -> Iterator[str]:
+    metrics, whole, floor = findings.metrics, findings.whole, findings.floor
+    if whole and floor:
+        error, without = (each.errors.error(findings.settings.power) for each in (whole, floor))
+        if findings.support.holds and error > without:
+            yield "The test rows disagree: there, all sensors do worse than none."
+        repeated = metrics.loc[metrics["method"] == PERSISTENCE, findings.settings.metric].mean()
+        if error > (1 + NOTICEABLE) * repeated:
+            yield "With every sensor the model loses to repeating the last reading."
+    if reason := _why_too_short(findings):
+        yield f"Training was too short to trust: {reason}. Start a new study with more --epochs."
+    if (seeds := pruned(metrics).groupby(["method", "kept"]).size().min()) < TRUSTED_SEEDS:
+        yield (
+            f"With just {counted(seeds, 'seed')}, only large differences can show. "
+            "Repeat the command with --seeds 10 to add more."
+        )
+
+
+def _why_too_short(findings: Findings) -> str:
+    settings, train_steps = findings.settings, findings.manifest.preparation.edges[1]
+    trained = findings.whole if settings.per_set else findings.record.shared
+    if not trained or len(epochs := trained.history.epochs) < settings.epochs:
+        return ""
+    per_epoch = settings.epoch_steps or train_steps / settings.batch_size
+    if (steps := round(settings.epochs * per_epoch)) < TRUSTED_STEPS:
+        return f"it took only {counted(steps, 'step')}"
+    if len(epochs) > 2 and epochs[-1].val_mae < (1 - STILL_FALLING) * epochs[-2].val_mae:
+        fall = 1 - epochs[-1].val_mae / epochs[-2].val_mae
+        return f"the error still fell by {fall:.0%} in the last epoch"
+    return ""

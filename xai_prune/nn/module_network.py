@@ -1,0 +1,87 @@
+"""Any torch module as a network that the trainer can use."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Generator, Tensor
+from torch.func import functional_call
+
+from xai_prune.errors import InputError
+from xai_prune.nn.engine import Engine
+from xai_prune.nn.forecaster import Blueprint
+from xai_prune.nn.network import Inputs, Network, Weights
+
+PREFIX = "module."
+CELLS_PER_INPUT = 256  # a guess, as the module's insides are unknown
+
+
+class ModuleNetwork(Network):
+    """`make(n_sensors, window, horizon)` gives a module whose `forward(x, seen)` maps
+    [batch, window, sensor] to [batch, horizon, sensor].
+
+    Its parameters and buffers become the run's weights, so checkpoints hold both.
+    """
+
+    pure = False  # dropout, running statistics, and whatever else a module may do
+
+    def __init__(self, make: Callable[..., Any], blueprint: Blueprint) -> None:
+        self.make, settings = make, blueprint.settings
+        self.sizes = (blueprint.series, settings.window, settings.outputs)
+        self.step_cells = blueprint.series * settings.hidden
+        self.module = self._made(seed=0).to(blueprint.device)
+        self.state = _state(self.module)
+        self.untrained = frozenset(
+            name for name, each in self.state.items() if not each.requires_grad
+        )
+
+    def digest(self) -> str:
+        shapes = [(name, tuple(each.shape)) for name, each in self.state.items()]
+        return hashlib.sha256(repr(shapes).encode()).hexdigest()[:16]
+
+    def training_cells(self, batch_size: int) -> int:
+        return CELLS_PER_INPUT * batch_size * self.sizes[0] * self.sizes[1]
+
+    def initial_weights(self, kept: Tensor, generator: Generator) -> Weights:
+        state = _state(self._made(generator.initial_seed()))
+        return {name: each.detach().float() for name, each in state.items()}
+
+    def forecast(self, weights: Weights, inputs: Inputs, engine: Engine) -> Tensor:
+        # The product carries Binary Clamp's gradient to the mask.
+        mask = inputs.mask[0, :, None, None]
+        x, seen = inputs.readings[0].nan_to_num() * mask, ~inputs.readings[0].isnan() & (mask > 0)
+        state = {name: weights[name][0].to(each.dtype) for name, each in self.state.items()}
+        buffers = {name: state[name].detach().clone() for name in self.untrained}
+        self.module.train(torch.is_grad_enabled())
+        given = {name.removeprefix(PREFIX): each for name, each in (state | buffers).items()}
+        arguments = tuple(each.permute(1, 2, 0).contiguous() for each in (x, seen))
+        forecast = functional_call(self.module, given, arguments)
+        for name in self.untrained if self.module.training else ():
+            weights[name].data[0] = given[name.removeprefix(PREFIX)]
+        return forecast.permute(2, 0, 1)[None].float()
+
+    def _made(self, seed: int) -> torch.nn.Module:
+        """One pass gives lazy modules their weights, and finds a wrong shape before training."""
+        sensors, window, steps = self.sizes
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            module = self.make(*self.sizes)
+            if not isinstance(module, torch.nn.Module):
+                raise InputError(f"model= gave a {type(module).__name__}, and no torch.nn.Module.")
+            x = torch.zeros(2, window, sensors)
+            with torch.no_grad():
+                output = module.cpu().eval()(x, x == 0)
+        if (shape := tuple(getattr(output, "shape", ()))) != (2, steps, sensors):
+            raise InputError(
+                f"The model maps x of shape {tuple(x.shape)} to {shape or type(output).__name__}. "
+                f"It must give a tensor [batch, horizon, sensor], here {(2, steps, sensors)}."
+            )
+        if not any(each.requires_grad for each in module.parameters()):
+            raise InputError("The model has no parameter to train.")
+        return module
+
+
+def _state(module: torch.nn.Module) -> Weights:
+    named = [*module.named_parameters(), *module.named_buffers()]
+    return {PREFIX + name: each for name, each in named if each.layout == torch.strided}

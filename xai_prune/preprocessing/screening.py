@@ -1,0 +1,162 @@
+"""Readings and sensors that a study must not believe.
+
+Each part of the split is judged on the rows up to its own end, so no later row changes it.
+"""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xai_prune.data.dataset import Dataset
+from xai_prune.wording import counted, listed, series_name
+
+WILD_RANGES = 10
+"""A reading this many times a sensor's range outside that range is an error code."""
+WILD_RANGES_IF_MOSTLY_ZERO = 100  # a storm can exceed all earlier rain many times over
+FROZEN_SHARE, FROZEN_ROWS, FROZEN_TIMES_USUAL = 0.1, 24, 10
+FEWEST_CHANGES, CHANGES_SHARE = 3, 0.1
+SILENT_SHARE, SILENT_ROWS = 0.02, 6
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Screening:
+    values: NDArray[np.float32]
+    """[row, series], NaN too where a reading was set aside."""
+    judged: Flags
+    """[series] whether the training rows say enough of it."""
+    stopped: Flags
+    """[series] whether it has stopped reporting by the end of the data."""
+    limits: NDArray[np.float64]
+    """[(low, high), series] of a believable reading, for later ones too."""
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_trust(cls, data: Dataset, edges: list[int]) -> "Screening":
+        """Every reading of the study's own is believed, as in the paper."""
+        train = data.values[: edges[1]]
+        varying = np.fmax.reduce(train) > np.fmin.reduce(train)
+        limits = _limits(data.values.T, max(1, len(data.variables)))
+        return cls(data.values, varying, np.zeros_like(varying), limits)
+
+    @classmethod
+    def from_checks(cls, data: Dataset, edges: list[int]) -> "Screening":
+        raw, variables = np.ascontiguousarray(data.values.T), max(1, len(data.variables))
+        wild, frozen = np.zeros((2, *raw.shape), dtype=bool)
+        for first, stop in pairwise(edges):
+            low, high = limits = _limits(raw[:, :stop], variables)
+            part = raw[:, first:stop]
+            wild[:, first:stop] = (part < low[:, None]) | (part > high[:, None])
+            frozen[:, first:stop] = _frozen(raw[:, :stop], raw.shape[1], variables)[:, first:]
+        values = np.where(wild | frozen, np.float32(np.nan), raw)
+        judged = _changes_enough(values[:, : edges[1]], variables)
+        values[~judged] = np.nan
+        # A test row's value changes no choice, so there only silence counts.
+        stopped = judged & (_ends_silent(np.isnan(raw), judged) | frozen[:, edges[2] - 1])
+        measured = ~np.isnan(raw).all(axis=1) | (variables == 1)
+        notes = [
+            *wild_note(data, raw, wild & judged[:, None]),
+            *name_series(
+                data,
+                frozen.any(axis=1) & judged,
+                "A reading that stood still for a tenth of the period or more is left out for {}.",
+            ),
+            *name_series(
+                data,
+                measured & ~judged,
+                "The training rows hold too few changing readings to judge {}. The study neither "
+                "recommends such a sensor nor says that it can close, and no error counts it.",
+            ),
+            *name_series(data, stopped, "No set relies on what has stopped reporting: {}."),
+        ]
+        return cls(np.ascontiguousarray(values.T), judged, stopped, limits, notes)
+
+
+def is_mostly_zero(readings: NDArray[np.float32]) -> bool:
+    return bool(np.count_nonzero(readings == 0) > np.count_nonzero(~np.isnan(readings)) / 2)
+
+
+def name_series(data: Dataset, flagged: Flags, sentence: str) -> list[str]:
+    names = [
+        series_name(data.ids, data.variables, series) for series in np.flatnonzero(flagged).tolist()
+    ]
+    return [sentence.format(listed(names, most=20))] if names else []
+
+
+def typical(by_series: NDArray[np.floating], variables: int, share: float) -> NDArray[np.float64]:
+    """[series] that quantile among the series of the same variable. NaN takes no part."""
+    known = [column[~np.isnan(column)] for column in by_series.reshape(-1, variables).T]
+    quantiles = [np.quantile(each, share, method="lower") if len(each) else 0.0 for each in known]
+    return np.tile(quantiles, len(by_series) // variables)
+
+
+def _limits(readings: NDArray[np.float32], variables: int) -> NDArray[np.float64]:
+    """A range is that of the distinct values: a code counts once, however often it occurs."""
+    ends = np.full((2, len(readings)), np.nan)
+    for series, row in enumerate(readings):
+        distinct = np.unique(row[np.isfinite(row)])
+        if len(distinct):
+            trimmed = min(3 + len(distinct) // 50, len(distinct) // 4)
+            ends[:, series] = distinct[trimmed], distinct[-1 - trimmed]
+    ranges = np.fmax(ends[1] - ends[0], typical(ends[1] - ends[0], variables, 0.75))
+    spiky = [is_mostly_zero(readings[variable::variables]) for variable in range(variables)]
+    reach = ranges * np.where(
+        np.resize(spiky, len(ranges)), WILD_RANGES_IF_MOSTLY_ZERO, WILD_RANGES
+    )
+    widest = float(np.finfo(np.float32).max)
+    known = (ranges > 0) & ~np.isnan(ends[0])
+    return np.where(known, ends + np.array([-reach, reach]), [[-widest], [widest]])
+
+
+def _frozen(readings: NDArray[np.float32], rows: int, variables: int) -> Flags:
+    """Runs of one value that are long for the period, and far longer than the network's usual."""
+
+    def run_lengths(row: NDArray[np.float32]) -> NDArray[np.int64]:
+        return np.diff(np.flatnonzero(np.r_[True, row[1:] != row[:-1], True]))
+
+    longest = np.array([run_lengths(row).max() for row in readings], dtype=float)
+    longest[np.isnan(readings).all(axis=1)] = np.nan
+    usual = FROZEN_TIMES_USUAL * typical(longest, variables, 0.5)
+    allowed = np.maximum(usual, max(FROZEN_SHARE * rows, FROZEN_ROWS))
+    frozen = np.zeros(readings.shape, dtype=bool)
+    for series in np.flatnonzero(longest > allowed):
+        lengths = run_lengths(readings[series])
+        frozen[series] = np.repeat(lengths > allowed[series], lengths)
+    return frozen
+
+
+def _changes_enough(train: NDArray[np.float32], variables: int) -> Flags:
+    changes = np.array([np.count_nonzero(np.diff(row[~np.isnan(row)])) for row in train], float)
+    usual = typical(np.where(changes > 0, changes, np.nan), variables, 0.5)
+    return changes >= np.maximum(FEWEST_CHANGES, CHANGES_SHARE * usual)
+
+
+def _ends_silent(missing: Flags, judged: Flags) -> Flags:
+    """Silent for longer than ever before, or for a tenth of the period, while most report."""
+    rows, silent = missing.shape[1], missing[:, ::-1].argmin(axis=1)
+    beyond_usual = silent - (np.quantile(silent[judged], 0.1) if judged.any() else 0)
+    stopped = beyond_usual >= max(SILENT_SHARE * rows, SILENT_ROWS)
+    for series in np.flatnonzero(stopped & (beyond_usual < FROZEN_SHARE * rows)):
+        gaps = np.diff(np.flatnonzero(~missing[series])) - 1
+        stopped[series] = silent[series] > gaps.max(initial=0)
+    return stopped
+
+
+def wild_note(data: Dataset, raw: NDArray[np.float32], wild: Flags) -> list[str]:
+    series, rows = np.nonzero(wild)
+    if not len(rows):
+        return []
+    cells = [
+        f"{raw[each, row]:g} from {series_name(data.ids, data.variables, each)} "
+        + (f"in row {row + 1}" if data.times is None else f"at {data.times[row]:%Y-%m-%d %H:%M}")
+        for each, row in zip(series[:5], rows[:5], strict=True)
+    ]
+    others = (series_name(data.ids, data.variables, each) for each in np.unique(series[5:]))
+    more = f", and more from {listed(others)}"
+    return [
+        f"Taken for error codes and left out, being far outside their sensor's range: "
+        f"{counted(len(rows), 'reading')} ({', '.join(cells)}{more if len(rows) > 5 else ''})."
+    ]
