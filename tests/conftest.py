@@ -11,6 +11,14 @@ import torch
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Every study notes there where its readings are, which must not reach the user's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XAI_PRUNE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not REAL_DATA.is_dir():

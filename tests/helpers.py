@@ -5,17 +5,18 @@ import subprocess
 import sys
 
 import numpy as np
-import torch
 
 import xai_prune as xp
-from xai_prune.experiment.config import resolve
+from xai_prune.experiment.config import find_forecaster, resolve
 from xai_prune.nn.engine import Engine
 from xai_prune.options import spelled
+from xai_prune.preprocessing.prepared import PreparedData
 from xai_prune.schema.runs import Run
+from xai_prune.schema.study import Rules
+from xai_prune.selection.problem import Problem
 from xai_prune.study.folder import StudyFolder
 from xai_prune.training.learner import Learner
 from xai_prune.training.stack import RunStack
-from xai_prune.training.windows import WindowDataset
 
 TINY = {
     "preset": "quick",
@@ -53,15 +54,24 @@ def analyze(out, data=None, report=False, **options):
 
 
 def weights_of(study):
+    """Of every run that had a training, the shared one included."""
     folder = StudyFolder(study.path)
-    trained = [result.run for result in folder.read().results if result.history.epochs]
-    return {run: folder.runs.load_weights(run) for run in trained}
+    record = folder.read()
+    trained = [each.run for each in record.results if each.history.epochs]
+    trained += [record.shared.run] if record.shared else []
+    return {run: folder.load_weights(run) for run in trained}
+
+
+def make_problem(data=None, rules=None, **options):
+    data = data or network()
+    return Problem(PreparedData(data, resolve(TINY | options, data).settings), rules or Rules())
 
 
 def make_learner(device="cpu", data=None, run=None, **options):
-    _, settings = resolve(TINY | options)
-    series = WindowDataset(data or network(), settings, torch.device(device))
-    return Learner(run or Run(settings.model, "learned", 3, 0), series)
+    problem = make_problem(data, **options)
+    settings = problem.prepared.settings
+    run, forecaster = run or Run(settings.model, "learned", 3, 0), find_forecaster(settings.model)
+    return Learner(run, forecaster, settings, problem, str(device))
 
 
 def command(*arguments, blocked=(), **run_options):
@@ -84,10 +94,9 @@ def assert_same_runs(one, other):
 
 
 def learned_start(learner, seed=0, kept=3):
-    run = Run(learner.settings.model, "learned", kept, seed)
-    return learner.start(run, np.ones(learner.series.sensors, dtype=bool))
+    return learner.start(Run(learner.settings.model, "learned", kept, seed))
 
 
 def one_epoch(learner, checkpoints):
-    group = RunStack(learner, checkpoints, Engine(learner.series.device))
-    return group.run_epoch(group.train_step, group.validation_step, lambda: None)
+    stack = RunStack(learner, checkpoints, Engine(learner.device))
+    return stack.run_epoch(stack.train_step, stack.validation_step, lambda: None)
