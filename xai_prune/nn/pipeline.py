@@ -44,7 +44,7 @@ class Pipeline:
         settings, scale = self.settings, self.scale
         readings = (batch.past - batch.expected[..., : settings.window]).div_(scale)
         # Overwritten, not multiplied, and before anything is filled in: a dropped sensor is gone.
-        readings.masked_fill_(~visible[..., None], torch.nan)
+        readings = torch.where(visible[..., None], readings, torch.nan)
         if settings.robust:
             readings.clamp_(-INPUT_BOUND, INPUT_BOUND)
         suspect = None
