@@ -38,13 +38,25 @@ def analyze(
     quiet: bool = False,
     **options: Any,
 ) -> Study:
-    """Find out which sensors matter, and store the answer in the folder `out` (default `study`).
+    """Find out which sensors matter. Calling again resumes, or adds seeds, levels and methods.
 
-    `data` is what `load` returns or accepts; without it, a simulated road network is used.
-    `options` are those of `xai-prune analyze --help`, such as `prune=[75, 95]` or `seeds=10`, and
-    win over the TOML file `config`. Calling again resumes, or adds seeds, levels and methods.
-    Work goes to `executor`, any of `concurrent.futures`, if one is given. With `out=False` the
-    study stays in memory, and nothing is written.
+    Args:
+        data: What `load` returns or accepts. Without it, a simulated road network is used.
+        out: The study's folder, by default `study`. False keeps it in memory and writes nothing.
+        coords: As for `load`.
+        report: Whether to write `report.html`.
+        config: A TOML file of options.
+        executor: Any of `concurrent.futures`, to do the work.
+        quiet: Show no progress.
+        options: Those of `xai-prune analyze --help`, such as `prune=[75, 95]` or `seeds=10`. They
+            win over `config`. `model` also takes a function `make(n_sensors, window, horizon)`
+            that returns a torch module, and `methods` functions `score(readings, k, rng)`.
+
+    >>> def loudest(readings, k, rng):
+    ...     return readings.std(axis=0)
+    >>> mine = xp.analyze(data, out=False, model="linear", methods=[loudest], keep=2, quiet=True)
+    >>> mine.result(2, "loudest", seed=0).run.name
+    'linear-loudest-k2-s0'
     """
     given = options | {"data": data, "coords": coords, "out": out}
     options = gather(given, None if config is None else Path(config))

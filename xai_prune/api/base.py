@@ -64,8 +64,18 @@ class StudyBase:
         return self._findings.levels
 
     def use(self, *, model: Any = None, data: Any = None, **options: Any) -> None:
-        """Give what a folder cannot hold: the function of your own `model`, or the `data` that
-        the study was made from, with `options` as for `load`."""
+        """Give the study what a folder cannot hold.
+
+        Args:
+            model: The function that makes your own module, as `analyze` was given it.
+            data: The readings that the study was made from, if they are no longer where they were.
+            options: As for `load`.
+
+        >>> shared = xp.Study.open("study")
+        >>> shared.use(data=data)
+        >>> shared.score(["side1"])["kept"]
+        1
+        """
         if model is not None:
             from xai_prune.experiment.config import as_forecaster, module_digest
 
@@ -88,8 +98,15 @@ class StudyBase:
         *,
         whole: bool = False,
     ) -> Result:
-        """The record of one set. If it is a size off the curve, or is wanted on the `whole` test
-        part and was not scored so, that is done now, from the readings."""
+        """The record of one set. A size off the curve is scored now, from the readings.
+
+        Args:
+            keep, method, seed: Which set; see `Study`.
+            whole: Score it on every test window, if the curve did so on a sample only.
+
+        >>> study.result(5, "random", seed=1).run.name
+        'linear-random-k5-s1'
+        """
         findings = self._findings
         if keep is None or not self.settings.shared or method is not None or seed is not None:
             result = findings.best(keep, method, seed)
@@ -102,7 +119,15 @@ class StudyBase:
         return result
 
     def explained(self, keep: int | None = None) -> tuple[Result, Explanation]:
-        """`result`, with what its sensors do. Away from the levels that takes the readings."""
+        """`result`, with what its sensors do. Away from the levels that takes the readings.
+
+        Args:
+            keep: Which set; see `Study`.
+
+        >>> result, explanation = study.explained(5)
+        >>> result.run.kept
+        5
+        """
         result = self.result(keep, whole=True)
         if result.run not in self._explanations:
             from xai_prune.evaluation.explanation import explain
@@ -112,14 +137,9 @@ class StudyBase:
                     "That is not measured yet. Repeat the 'xai-prune analyze' command."
                 )
             shared = self._model() if self.settings.shared else None
-            self._explanations[result.run] = explain(
-                result,
-                self._model(result),
-                shared,
-                self._findings.saved(result),
-                self._readings(),
-                "cpu",
-            )
+            own, saved = self._model(result), self._findings.saved(result)
+            explanation = explain(result, own, shared, saved, self._readings(), "cpu")
+            self._explanations[result.run] = explanation
         return result, self._explanations[result.run]
 
     def _off_the_curve(self, kept: int) -> Result:

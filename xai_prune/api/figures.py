@@ -47,10 +47,17 @@ class Written:
 def write_figures(
     studies: Source | Iterable[Source], out: str | os.PathLike[str] = "figures", **options: Any
 ) -> Written:
-    """Write the paper's Figures 2 to 9, the error curve and Tables 1 to 4 into the folder `out`.
+    """Write the paper's Figures 2 to 9, the error curve and Tables 1 to 4.
 
-    Several studies share the tables, and each gets a subfolder for its figures. `options` are
-    those of `xai-prune figures --help`, such as `format=["pdf", "png"]` or `roads="roads.gpkg"`.
+    Args:
+        studies: One or several, open or as folders. Several share the tables, and each gets a
+            subfolder for its figures.
+        out: The folder to write into.
+        options: Those of `xai-prune figures --help`, such as `format=["pdf", "png"]`.
+
+    >>> written = xp.write_figures(study, "figures", format="svg", columns="one")
+    >>> written.folder / "table2-errors.tex" in written.files
+    True
     """
     refuse_unknown(options, FigureOptions)
     chosen = build(FigureOptions, options)

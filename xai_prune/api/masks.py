@@ -32,15 +32,19 @@ MOST_SHOWN = 8
 
 
 class Masks:
-    """The sensors that repeated runs of one method kept. Their numbers may differ.
+    """The sensors that repeated runs of one method kept, for the analyses that need no training.
 
-    `masks` has a row per run and a column per sensor, of 0 and 1: a DataFrame, or an array in the
-    order of `sensors`. It may also map each run to its kept ids. `errors` is such a table of MAEs.
-    `coords` and `crs` are as for `load`; a `Dataset` as `coords` gives the sensors too. `options`
-    are those of `Study.open`. A method's `run` is a row's label, and by default the first.
+    Args:
+        masks: A row per run and a column per sensor, of 0 and 1: a DataFrame, or an array. Or a
+            mapping from each run to its kept ids. Runs may keep different numbers.
+        errors: Such a table of MAEs.
+        sensors: All ids, in the order of an array's columns. A mapping needs them.
+        coords, crs: As for `load`. A `Dataset` as `coords` gives the sensors too.
+        name: What plots and displays call the masks.
+        options: As for `Study.open`.
 
-    >>> masks = Masks({"a": ["north"], "b": ["north"], "c": ["east"]}, sensors=["east", "north"])
-    >>> masks.usage().set_index("sensor")["times"].to_dict()
+    >>> kept = {"a": ["north"], "b": ["north"], "c": ["east"]}
+    >>> xp.Masks(kept, sensors=["east", "north"]).usage().set_index("sensor")["times"].to_dict()
     {'north': 2, 'east': 1}
     """
 
@@ -66,6 +70,7 @@ class Masks:
 
     @property
     def simulated(self) -> bool:
+        """Whether `coords` was simulated data, which plots then say."""
         return self._network.simulated
 
     @property
@@ -76,26 +81,52 @@ class Masks:
         return MaskPlots(self)
 
     def usage(self) -> pd.DataFrame:
-        """How often each sensor was kept, most often first. `kept` is the runs' mean."""
+        """How often each sensor was kept, most often first. `kept` is the runs' mean.
+
+        >>> int(masks.usage()["times"].sum())
+        15
+        """
         counts = usage.usage(self._rows(scored=False)).assign(method=self.name)
         return counts.sort_values("times", ascending=False, kind="stable", ignore_index=True)
 
     def stability(self) -> pd.Series:
-        """How far the runs agree, with a 95% interval: 0 is chance, 1 is always the same."""
+        """How far the runs agree, with a 95% interval: 0 is chance, 1 is always the same.
+
+        >>> float(xp.Masks([[1, 0, 0]] * 3).stability()["stability"])
+        1.0
+        """
         return pd.Series(usage.nogueira(self._masks.to_numpy(float)), ["stability", "low", "high"])
 
     def moran(self) -> pd.DataFrame:
-        """Moran's I of the errors: a row per run and kind of weights."""
+        """Moran's I of the errors: a row per run and kind of weights.
+
+        >>> masks.moran()["run"].value_counts().tolist()
+        [2, 2, 2]
+        """
         table = self._spatial.moran(self._rows(scored=True))
         table.insert(0, "run", self._masks.index[table["seed"]])
         return table.drop(columns=["model", "method", "kept", "seed"])
 
     def clusters(self, run: Any = None) -> pd.DataFrame:
-        """Local Moran clusters of one run's errors."""
+        """Local Moran clusters of one run's errors.
+
+        Args:
+            run: A row's label; by default the first.
+
+        >>> len(masks.clusters(1)["cluster"])
+        10
+        """
         return self._spatial.clusters(self._table(run).reset_index())
 
     def by_sensor(self, run: Any = None) -> "gpd.GeoDataFrame":
-        """One run's choice and errors, how often each sensor was kept, and where it is."""
+        """One run's choice and errors, how often each sensor was kept, and where it is.
+
+        Args:
+            run: A row's label; by default the first.
+
+        >>> list(masks.by_sensor())
+        ['selected', 'frequency', 'mae', 'cluster', 'geometry']
+        """
         table = self._table(run)
         if self._errors is not None:
             table = table.join(self.clusters(run)["cluster"])
@@ -104,7 +135,10 @@ class Masks:
         return located(table, self._points)
 
     def map(self) -> "folium.Map":
-        """The interactive map, with a layer for each run."""
+        """The interactive map, with a layer for each run.
+
+        >>> masks.map().save("masks.html")
+        """
         from xai_prune.plotting.maps.leaflet import sensor_map
         from xai_prune.plotting.maps.map_data import collect, layer
 
