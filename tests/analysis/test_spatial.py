@@ -2,7 +2,9 @@ import esda
 import numpy as np
 import pandas as pd
 import pytest
+from libpysal.weights import full2W
 from scipy.spatial.distance import cdist
+from scipy.stats import spearmanr
 
 import xai_prune as xp
 from xai_prune.analysis import distance
@@ -17,6 +19,21 @@ def layout(rng, sensors=60):
 def smooth_field(rng, metres):
     weights = np.exp(-((cdist(metres, metres) / 250) ** 2))
     return pd.Series(weights @ rng.normal(size=len(metres)), metres.index)
+
+
+def as_libpysal(neighbours):
+    return full2W(neighbours.weights.toarray(), silence_warnings=True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_morans_i_and_its_normal_p_value_are_esdas(seed):
+    rng = np.random.default_rng(seed)
+    metres = layout(rng)
+    values = pd.Series(rng.lognormal(size=60), metres.index)
+    for neighbours in (Neighbours.build_knn(metres, 3), Neighbours.build_band(metres)):
+        ours = moran(values, neighbours)
+        theirs = esda.Moran(values.to_numpy(), as_libpysal(neighbours), permutations=0)
+        assert (ours.moran_i, ours.p_normal) == pytest.approx((theirs.I, theirs.p_norm))
 
 
 def test_the_check_values_on_all_of_pems_bay(real_data):
@@ -45,9 +62,8 @@ def test_distances_are_in_metres_anywhere(longitude, latitude):
 def test_coincident_sensors_get_the_same_neighbours_in_any_order():
     def neighbours(ids):
         points = [[5.0, 50.0] if name != "e" else [5.1, 50.0] for name in ids]
-        return Neighbours.build_knn(
-            in_metres(locate(ids, points, "EPSG:4326")), 2
-        ).weights.neighbors
+        knn = Neighbours.build_knn(in_metres(locate(ids, points, "EPSG:4326")), 2)
+        return dict(enumerate(knn.weights.indices.reshape(-1, 2).tolist()))
 
     assert neighbours("abcde") == neighbours("dbeca")
     assert neighbours("abcde") == {0: [1, 2], 1: [0, 2], 2: [0, 1], 3: [0, 1], 4: [0, 1]}
@@ -56,7 +72,7 @@ def test_coincident_sensors_get_the_same_neighbours_in_any_order():
 def test_the_default_band_leaves_no_island_and_a_users_band_names_them():
     rng = np.random.default_rng(0)
     for _ in range(50):
-        assert Neighbours.build_band(layout(rng)).weights.min_neighbors >= 1
+        assert Neighbours.build_band(layout(rng)).counts.min() >= 1
     metres = pd.DataFrame([[0, 0], [10, 0], [20, 0], [30, 0], [999, 0]], list("abcde"))
     band = Neighbours.build_band(metres, 15)
     assert (band.ids, band.islands) == (list("abcd"), ("e",))
@@ -93,10 +109,10 @@ def test_local_moran_holds_its_false_discovery_rate_and_finds_a_hot_spot():
     table = local_moran(values, knn)
     found = table.index[table["cluster"] == "high-high"]
     assert len(found) >= 4
-    touched = knn.weights.sparse @ metres.index.isin(hot) > 0
+    touched = knn.weights @ metres.index.isin(hot) > 0
     assert set(found) <= set(metres.index[touched])
     with np.errstate(all="ignore"):
-        theirs = esda.Moran_Local(values.to_numpy(), knn.weights, permutations=0)
+        theirs = esda.Moran_Local(values.to_numpy(), as_libpysal(knn), permutations=0)
     np.testing.assert_allclose(table["local_i"], theirs.Is)
 
 
@@ -111,5 +127,7 @@ def test_the_distance_test_respects_spatial_dependence(monkeypatch):
     assert 0.005 < np.mean(np.array(p_values) <= 0.05) < 0.08
     skill[:] = rng.normal(0, 30, 60) - cdist(metres, metres[selected]).min(axis=1)
     planted = distance.skill_against_distance(skill, selected, metres)
+    nearest = cdist(metres[~selected], metres[selected]).min(axis=1)
+    assert planted.rho == pytest.approx(spearmanr(skill[~selected], nearest).statistic)
     assert planted.rho < -0.8
     assert planted.p_value <= 0.05

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from xai_prune.analysis import losses, tables
+from xai_prune.analysis import tables
 from xai_prune.analysis.accuracy import pruned
 from xai_prune.analysis.findings import Findings
 from xai_prune.analysis.recommendation import Rule
@@ -60,11 +60,14 @@ def of_errors(findings: Findings, result: Result) -> Iterator[str]:
             f"On test rows, the set of {size} is worse than no sensor at all: its "
             f"{error_name(findings)} is {figure(error)} against {figure(without)}."
         )
-    elif power == 1 and len(
-        worse := losses.losers(findings, result).query(f"mae > {1 + MUCH_WORSE} * no_sensors")
-    ):
-        names = listed(called(findings, each) for each in worse.index)
-        yield f"On test rows, the estimates are worse than with no sensor for {names}."
+    elif power == 1:
+        ours, theirs = (tables.sensor_mae(each, findings.manifest) for each in (result, floor))
+        worse = np.flatnonzero(~result.mask & (ours > (1 + MUCH_WORSE) * theirs))
+        if len(worse):
+            names = listed(
+                called(findings, findings.ids[each]) for each in worse[np.argsort(-ours[worse])]
+            )
+            yield f"On test rows, the estimates are worse than with no sensor for {names}."
     held = tables.coverage(result, findings.settings)
     if held < HELD[0] or held > HELD[1]:
         outcome = "too narrow" if held < HELD[0] else "wider than they need be"
@@ -92,6 +95,8 @@ def is_confirmed(findings: Findings, rule: Rule, kept: int) -> bool:
 
 def _random_sets(findings: Findings, result: Result) -> Iterator[str]:
     run, metric = result.run, findings.settings.metric
+    if run.kept not in findings.levels:
+        return
     chance = findings.metrics.query(f"method == '{RANDOM}' and kept == {run.kept}")[metric].mean()
     error = result.errors.error(findings.settings.power)
     if np.isnan(chance):
@@ -109,10 +114,10 @@ def _random_sets(findings: Findings, result: Result) -> Iterator[str]:
 
 
 def _folds(findings: Findings, result: Result) -> Iterator[str]:
-    folds = pd.DataFrame(findings.manifest.folds)
-    if folds.empty or folds["recommended_run"][0] != result.run.name:
+    folds = findings.manifest.folds
+    if not folds or folds[0]["recommended_run"] != result.run.name:
         return
-    failed = folds.query(
+    failed = pd.DataFrame(folds).query(
         f"recommended_error > {1 + MUCH_WORSE} * error or recommended_error > floor"
     )
     if len(failed):

@@ -29,7 +29,7 @@ def differences(days: pd.DataFrame) -> pd.DataFrame:
                 rows += [(kept, *pair, *interval(paired, weights))] if len(paired) else []
     table = pd.DataFrame(rows, columns=COLUMNS)
     sides = np.where(table["difference"] < 0, "better", "worse")
-    return table.assign(verdict=np.where(_discovered(table["p_value"]), sides, "no evidence"))
+    return table.assign(verdict=np.where(discovered(table["p_value"]), sides, "no evidence"))
 
 
 def loss_margins(days: pd.DataFrame, whole: pd.Series) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def _by_seed_and_day(days: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.float
     return errors, days.groupby("day")["observed"].max().to_numpy()
 
 
-def _discovered(p_values: pd.Series) -> pd.Series:
+def discovered(p_values: pd.Series) -> pd.Series:
     """Benjamini-Hochberg: where no method differs, any claim at all has a chance of ALPHA."""
     ordered = p_values.dropna().astype(float).sort_values()
     passed = ordered[ordered <= ALPHA * np.arange(1, len(ordered) + 1) / len(ordered)]

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from scipy.stats import rankdata
 
 from xai_prune.analysis.moran import FEWEST_SENSORS, PERMUTATIONS, smaller_tail
 
@@ -28,18 +27,24 @@ def skill_against_distance(
     skills = skill.reindex(metres.index).to_numpy(float)
     scored = ~kept & ~np.isnan(skills)
 
-    def rho(mask: NDArray[np.bool_]) -> float:
-        tested = scored & ~mask
-        if not mask.any() or tested.sum() < FEWEST_SENSORS:
-            return np.nan
-        ranks = rankdata([skills[tested], KDTree(xy[mask]).query(xy[tested])[0]], axis=1)
-        return np.corrcoef(ranks)[0, 1] if np.ptp(ranks, axis=1).all() else np.nan
-
-    observed = rho(kept)
-    if np.isnan(observed):
-        return DistanceTest()
     rng = np.random.default_rng(0)
-    null = np.array([rho(rng.permutation(kept)) for _ in range(PERMUTATIONS)])
-    null = null[~np.isnan(null)]
+    masks = [kept, *(rng.permutation(kept) for _ in range(PERMUTATIONS))]
+    distances = np.full((len(masks), len(kept)), np.nan)
+    for row, mask in zip(distances, masks, strict=True):
+        if mask.any() and (tested := scored & ~mask).sum() >= FEWEST_SENSORS:
+            row[tested] = KDTree(xy[mask]).query(xy[tested])[0]
+    rhos = _spearman(distances, np.where(np.isnan(distances), np.nan, skills))
+    if np.isnan(observed := rhos[0]):
+        return DistanceTest()
+    null = rhos[1:][~np.isnan(rhos[1:])]
     p_value = min(1.0, 2 * smaller_tail(observed, null)) if len(null) else np.nan
     return DistanceTest(float(observed), p_value)
+
+
+def _spearman(one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Row by row, of arrays that are NaN in the same places."""
+    ranks = (pd.DataFrame(each).rank(axis=1).to_numpy() for each in (one, other))
+    middle = ((~np.isnan(one)).sum(axis=1, keepdims=True) + 1) / 2
+    x, y = (np.nan_to_num(each - middle) for each in ranks)
+    with np.errstate(invalid="ignore"):
+        return (x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1))

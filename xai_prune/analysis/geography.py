@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from libpysal.weights import W
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from xai_prune.data.dataset import DEGREES
@@ -37,8 +38,8 @@ def in_metres(points: gpd.GeoSeries) -> pd.DataFrame:
         return points.to_crs(polar).get_coordinates()
     # The circular mean, so that a network across the date line is not centred on Greenwich.
     longitude = np.degrees(np.angle(np.exp(1j * np.radians(points.x)).mean()))
-    centre = gpd.GeoSeries.from_xy([longitude], [middle], crs=DEGREES)
-    return points.to_crs(centre.estimate_utm_crs()).get_coordinates()
+    zone = int((longitude + 180) // 6) % 60 + 1  # estimate_utm_crs searches a database for it
+    return points.to_crs((32600 if middle >= 0 else 32700) + zone).get_coordinates()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Neighbours:
     """Row-standardised spatial weights over `ids`."""
 
     ids: list[str]
-    weights: W
+    weights: csr_array
     band: float | None = None
     islands: tuple[str, ...] = ()
     """Sensors without a neighbour in the band. They are not among `ids`."""
@@ -72,13 +73,27 @@ class Neighbours:
         weights = _standardised(_others_within(KDTree(linked), band))
         return cls(list(linked.index), weights, band, tuple(metres.index[nearest > band]))
 
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        """[sensor] its number of neighbours."""
+        return np.diff(self.weights.indptr)
+
+    @cached_property
+    def moran_variance(self) -> float:
+        """Of Moran's I, for independent normal values (Cliff and Ord), as every row sums to 1."""
+        weights, count = self.weights, len(self.ids)
+        s1, s2 = (weights + weights.T).power(2).sum() / 2, ((1 + weights.sum(axis=0)) ** 2).sum()
+        return (s1 - s2 / count + 3) / (count**2 - 1) - 1 / (count - 1) ** 2
+
 
 def _others_within(tree: KDTree, reach: float | NDArray[np.float64]) -> list[NDArray[np.int64]]:
     found = tree.query_ball_point(tree.data, reach)
-    return [np.setdiff1d(near, [own]) for own, near in enumerate(found)]
+    return [np.array(sorted({*near} - {own}), int) for own, near in enumerate(found)]
 
 
-def _standardised(lists: list[NDArray[np.int64]]) -> W:
-    weights = W({own: near.tolist() for own, near in enumerate(lists)}, silence_warnings=True)
-    weights.transform = "r"
-    return weights
+def _standardised(lists: list[NDArray[np.int64]]) -> csr_array:
+    counts = np.array([len(near) for near in lists], int)
+    columns = np.concatenate([np.empty(0, int), *lists])
+    return csr_array(
+        (1 / counts.repeat(counts), columns, np.r_[0, counts.cumsum()]), shape=(len(lists),) * 2
+    )

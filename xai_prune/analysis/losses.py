@@ -1,9 +1,11 @@
 """What a set loses: when, at which sensors, in which variables, and how many episodes."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from xai_prune.analysis import tables
 from xai_prune.analysis.findings import Findings
@@ -79,18 +81,25 @@ def assessment(
 
 def by_variable(findings: Findings, result: Result) -> pd.DataFrame:
     """Each variable's errors and episodes at its dropped sensors, in its own unit, on test rows."""
+    return pd.DataFrame(variable_rows(findings, result)).set_index("variable")
+
+
+def variable_rows(findings: Findings, result: Result) -> list[dict[str, Any]]:
+    """`by_variable` without pandas, which is too slow for every size of a curve."""
     assert findings.floor and findings.whole
     names, rows = findings.manifest.data.variables or [""], []
     scales, power = findings.manifest.preparation.variable_scales, findings.settings.power
-    measured = result.errors.observed.sum(axis=1) > 0
+    measured, errors = result.errors.observed.sum(axis=1) > 0, series_errors(result, power)
     for number, scale in enumerate(scales):
         among = measured & (np.arange(len(measured)) % len(names) == number)
         dropped = among & result.dropped_series
         ends = tables.Ends(
             *(each.errors.error(power, among) for each in (findings.floor, findings.whole))
         )
+        worst = np.where(dropped, errors, -1).argmax()
         rows.append(
             {
+                "variable": names[number],
                 "sensors": among.sum(),
                 "dropped": dropped.sum(),
                 "mae_dropped": scale * result.errors.error(1, dropped),
@@ -99,9 +108,18 @@ def by_variable(findings: Findings, result: Result) -> pd.DataFrame:
                 "no_sensors": scale * findings.floor.errors.error(power, dropped),
                 "value_kept": ends.value_kept(result.errors.error(power, among)),
                 **dict(zip(EPISODES, result.errors.episodes[:, dropped].sum(axis=1), strict=True)),
+                "worst_sensor": findings.ids[worst // len(names)] if dropped.any() else None,
+                "worst_error": errors[worst] if dropped.any() else np.nan,
             }
         )
-    return pd.DataFrame(rows, pd.Index(names, name="variable"))
+    return rows
+
+
+def series_errors(result: Result, power: int) -> NDArray[np.float64]:
+    """[series] the test MAE or, with a `power` of 2, the RMSE, in each variable's own unit."""
+    sums = result.errors.absolute if power == 1 else result.errors.squared
+    with np.errstate(invalid="ignore"):
+        return (sums.sum(axis=1) / result.errors.observed.sum(axis=1)) ** (1 / power)
 
 
 def _by_series(findings: Findings, result: Result) -> pd.DataFrame:
@@ -109,21 +127,17 @@ def _by_series(findings: Findings, result: Result) -> pd.DataFrame:
     errors, manifest = result.errors, findings.manifest
     variables, readings = manifest.data.variables or [""], errors.observed.sum(axis=1)
     count = np.where(readings > 0, readings, np.nan)
-    mae, squared, bias = (
-        errors.absolute.sum(axis=1) / count,
-        errors.squared.sum(axis=1) / count,
-        errors.signed / count,
-    )
+    mae, rmse, bias = series_errors(result, 1), series_errors(result, 2), errors.signed / count
     floor = findings.floor.errors
     columns = {
         "sensor": np.repeat(findings.ids, len(variables)),
         "variable": variables * len(findings.ids),
         "readings": readings.astype(int),
         "mae": mae,
-        "rmse": np.sqrt(squared),
+        "rmse": rmse,
         "no_sensors": floor.absolute.sum(axis=1) / floor.observed.sum(axis=1).clip(min=1),
         "bias": bias,
-        "spread": np.sqrt((squared - bias**2).clip(min=0)),
+        "spread": np.sqrt((rmse**2 - bias**2).clip(min=0)),
         "relative_error": mae * count / np.where(errors.level > 0, errors.level, np.nan),
         "threshold": np.array(manifest.preparation.thresholds or np.nan, dtype=float),
     }

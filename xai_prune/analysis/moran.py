@@ -1,24 +1,24 @@
 """Moran's I: do neighbouring sensors have similar values?
 
-esda gives the statistic. Its permutation p-values are one-sided and use numpy's global random
-state, so the permutations are drawn here.
+esda is the tests' oracle. It takes seconds to import, and its permutation p-values are one-sided
+and use numpy's global random state.
 """
 
 import functools
 import math
 from typing import NamedTuple
 
-import esda
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import special
 
+from xai_prune.analysis.differences import discovered
 from xai_prune.analysis.geography import Neighbours
+from xai_prune.analysis.uncertainty import ALPHA
 
 PERMUTATIONS = 999
 FEWEST_SENSORS = 4
-FALSE_DISCOVERY_RATE = 0.05
 
 
 class Moran(NamedTuple):
@@ -36,12 +36,13 @@ def moran(values: pd.Series, neighbours: Neighbours) -> Moran:
     centred = _centred(values, neighbours)
     if centred is None:
         return Moran()
+    weights, squares = neighbours.weights, centred @ centred
+    statistic = float(centred @ (weights @ centred) / squares)
+    shuffled = centred.take(_shuffles(len(centred), PERMUTATIONS).T)
+    tail = smaller_tail(statistic, np.einsum("st,st->t", shuffled, weights @ shuffled) / squares)
     with np.errstate(all="ignore"):  # where all are neighbours, I has no variance
-        statistic = esda.Moran(centred, neighbours.weights, permutations=0)
-    shuffled = centred[_shuffles(len(centred), PERMUTATIONS).T].copy()
-    null = (shuffled * (neighbours.weights.sparse @ shuffled)).sum(axis=0) / (centred @ centred)
-    tail = smaller_tail(statistic.I, null)
-    return Moran(float(statistic.I), min(1.0, 2 * tail), tail, float(statistic.p_norm))
+        z = (statistic + 1 / (len(centred) - 1)) / np.sqrt(neighbours.moran_variance)
+    return Moran(statistic, min(1.0, 2 * tail), tail, float(2 * special.ndtr(-abs(z))))
 
 
 def local_moran(values: pd.Series, neighbours: Neighbours) -> pd.DataFrame:
@@ -55,12 +56,12 @@ def local_moran(values: pd.Series, neighbours: Neighbours) -> pd.DataFrame:
     centred = _centred(values, neighbours)
     if centred is None:
         return table
-    count, lag = len(centred), neighbours.weights.sparse @ centred
-    sizes, tails = np.diff(neighbours.weights.sparse.indptr), np.ones(count)
+    count, lag = len(centred), neighbours.weights @ centred
+    sizes, tails = neighbours.counts, np.ones(count)
     for size in np.unique(sizes):
         tails[sizes == size] = _local_tails(centred, lag, size)[sizes == size]
     p_values = np.minimum(1, 2 * tails)
-    found = stats.false_discovery_control(p_values) <= FALSE_DISCOVERY_RATE
+    found = discovered(pd.Series(p_values))
     kinds = np.where(centred > 0, "high-", "low-") + np.where(lag > 0, "high", "low")
     return table.assign(
         z=centred / centred.std(),
@@ -80,7 +81,7 @@ def _local_tails(
     """
     count = len(centred)
     # Enough that one sensor alone can be a discovery: 2 / draws < rate / count, with room to spare.
-    wanted = max(9999, 4 * count / FALSE_DISCOVERY_RATE) * count / (count - size)
+    wanted = max(9999, 4 * count / ALPHA) * count / (count - size)
     shuffles = _shuffles(count, math.ceil(wanted / (count // size)))
     members = shuffles[:, : count // size * size].reshape(-1, size)
     null, slack = centred[members].mean(axis=1), 1e-9 * np.abs(centred).max()

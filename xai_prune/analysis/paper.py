@@ -55,7 +55,7 @@ def moran(findings: Findings, keep: int | None) -> pd.DataFrame:
     """Of the errors that Figure 8 shows."""
     table = findings.spatial.moran(findings.sensors_of(mapped_run(findings, keep)))
     knn, band = findings.spatial.knn, findings.spatial.distance.band
-    return table.assign(neighbours=knn.weights.max_neighbors, band_metres=band)
+    return table.assign(neighbours=knn.counts.max(), band_metres=band)
 
 
 def mapped_run(findings: Findings, keep: int | None) -> Result:

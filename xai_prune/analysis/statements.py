@@ -2,6 +2,7 @@
 
 import math
 from datetime import timedelta
+from typing import Any
 
 import pandas as pd
 
@@ -76,15 +77,22 @@ def recommendation(findings: Findings, rule: Rule, kept: int) -> list[str]:
     reason = reasons.get(rule.kind) or f"the smallest size that {goal(findings, rule)}"
     if rule.kind not in reasons and len(findings.sets) < sensors:
         reason = reason.replace("smallest size", "smallest of the sizes tried")
-    on_validation, on_test = (
-        _judged(findings, rule, row[column]) for column in rule.column(findings.manifest)
-    )
     return [
         f"Keep {kept} of the {sensors} sensors.",
         *at_dropped(findings, findings.sets[kept]),
-        f"That is {reason}: {on_validation} on the validation rows that chose it, and {on_test} on "
-        "the later test rows.",
+        f"That is {reason}: {standing(findings, rule, row)}.",
     ]
+
+
+def standing(findings: Findings, rule: Rule, row: Any) -> str:
+    """Where a row of the curve stands, in the rule's own measure."""
+    on_validation, on_test = (
+        _judged(findings, rule, row[column]) for column in rule.column(findings.manifest)
+    )
+    if "of the value" in on_validation:
+        on_test = on_test.removesuffix(" of the value")
+    chosen = f"{on_validation} on the validation rows that chose it"
+    return f"{chosen}, and {on_test} on the later test rows"
 
 
 def none_enough(findings: Findings, rule: Rule) -> list[str]:
@@ -127,28 +135,44 @@ def at_dropped(findings: Findings, result: Result) -> list[str]:
     """What is lost at the sensors that a set drops, on test rows."""
     if not (findings.floor and findings.whole):
         return []
-    sentences, by_series = [], losses.assessment(findings, result)
-    for name, row in losses.by_variable(findings, result).query("dropped > 0").iterrows():
-        variable, metric = str(name) or None, findings.settings.metric
-        own = by_series.xs(name, level="variable") if variable else by_series
-        ends = f"{figure(row['no_sensors'])} with no sensor"
-        if findings.settings.horizon:
-            ends = f"{figure(row['all_sensors'])} with all sensors and {ends}"
-        worse = row["error_dropped"] > row["no_sensors"]
-        ends = (
-            f"which is worse than the {figure(row['no_sensors'])} with no sensor"
-            if worse
-            else f"against {ends}"
+    sentences = []
+    for row in losses.variable_rows(findings, result):
+        if not row["dropped"]:
+            continue
+        variable, ends = row["variable"] or None, f"{figure(row['no_sensors'])} with no sensor"
+        if row["error_dropped"] > row["no_sensors"]:
+            ends = f"which is worse than the {ends}"
+        elif findings.settings.horizon:
+            ends = f"against {figure(row['all_sensors'])} with all sensors and {ends}"
+        else:
+            ends = f"against {ends}"
+        where = counted(
+            row["dropped"], f"dropped {variable} sensor" if variable else "dropped sensor"
         )
         sentences.append(
-            f"At the {counted(row['dropped'], f'dropped {name} sensor'.replace('  ', ' '))}, the "
-            f"{error_name(findings)} is {amount(findings, row['error_dropped'], variable)}, "
-            f"{ends}. The worst is {called(findings, own[metric].idxmax())}, at "
-            f"{figure(own[metric].max())}."
+            f"At the {where}, the {error_name(findings)} is "
+            f"{amount(findings, row['error_dropped'], variable)}, {ends}. The worst is "
+            f"{called(findings, row['worst_sensor'])}, at "
+            f"{amount(findings, row['worst_error'], variable)}."
         )
-        if findings.settings.threshold or not (findings.settings.horizon or variable):
-            sentences += _episodes(findings, result, row, own["threshold"], variable)
+        # Without a threshold of its own, each of many variables would add a long sentence.
+        if counts_episodes(findings, variable) and (not variable or threshold(findings, variable)):
+            sentences += _episodes(findings, result, row)
     return sentences
+
+
+def counts_episodes(findings: Findings, variable: str | None) -> bool:
+    """In a forecast, as of speeds, high readings need not be what matters, unless the user says."""
+    return not findings.settings.horizon or bool(threshold(findings, variable))
+
+
+def threshold(findings: Findings, variable: str | None) -> str:
+    """The user's, with its unit; empty where each sensor has its own highest 5%."""
+    names, manifest = findings.manifest.data.variables or [""], findings.manifest
+    limits = {*manifest.preparation.thresholds[names.index(variable or "") :: len(names)]} - {None}
+    if len(limits) != 1 or not findings.settings.threshold:
+        return ""
+    return f"{limits.pop():g} {manifest.units[names.index(variable or '')]}".strip()
 
 
 def risks(findings: Findings, result: Result) -> list[str]:
@@ -195,25 +219,19 @@ def constraints(findings: Findings) -> str:
     return f"Every set {'; '.join(clauses)}." if clauses else ""
 
 
-def _episodes(
-    findings: Findings, result: Result, row: pd.Series, thresholds: pd.Series, variable: str | None
-) -> list[str]:
+def _episodes(findings: Findings, result: Result, row: dict[str, Any]) -> list[str]:
     episodes = row["hits"] + row["misses"]
     if math.isnan(episodes):
         return []
-    if thresholds.nunique() == 1 and findings.settings.threshold:
-        high = f"above {amount(findings, thresholds.iloc[0], variable)}"
-    elif variable:
-        return []
-    else:
-        high = "as high as a sensor's top 5% in training"
+    limit = threshold(findings, row["variable"])
+    high = f"above {limit}" if limit else "as high as a sensor's top 5% in training"
     if not episodes:
         return [f"The test rows hold no reading {high} there, so episodes are untested."]
     counts = "in a sample of the test rows " if result.sampled else ""
     what = "target" if findings.settings.horizon > 1 else "reading"
     return [
         f"Of the {counted(episodes, what)} {counts}there that were {high}, the estimates catch "
-        f"{row['hits'] / episodes:.0%}, with {counted(row['false_alarms'], 'false alarm')}; an "
+        f"{row['hits'] / episodes:.0%}, with {counted(row['false_alarms'], 'false alarm')}. An "
         f"alarm on the interval's upper bound catches {row['upper_hits'] / episodes:.0%}, with "
         f"{row['upper_false_alarms']:,.0f}."
     ]

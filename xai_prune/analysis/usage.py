@@ -25,15 +25,15 @@ def usage(sensors: pd.DataFrame, fixed: Iterable[str] = ()) -> pd.DataFrame:
 
 def histogram(counts: pd.DataFrame) -> pd.DataFrame:
     """For one method and level of `usage`: how many free sensors were kept 0, 1, ... times."""
-    from scipy.stats import binom  # slow to import
-
     runs, free = counts["runs"].iloc[0], counts.loc[~counts["fixed"], "times"]
-    times = np.arange(runs + 1)
+    times, share = np.arange(runs + 1), free.sum() / max(1, len(free)) / runs
+    # The binomial law; scipy.stats takes longer to import than a report takes to draw.
+    chances = special.binom(runs, times) * share**times * (1 - share) ** (runs - times)
     return pd.DataFrame(
         {
             "times": times,
             "sensors": np.bincount(free, minlength=runs + 1),
-            "by_chance": len(free) * binom.pmf(times, runs, free.sum() / max(1, len(free)) / runs),
+            "by_chance": len(free) * chances,
         }
     )
 

@@ -24,7 +24,7 @@ from xai_prune.study.folder import StudyFolder
 from xai_prune.study.memory import MemoryStore
 from xai_prune.wording import in_words
 
-REPORT_PACKAGES = ("esda", "folium", "geopandas", "libpysal", "matplotlib", "seaborn")
+REPORT_PACKAGES = ("folium", "geopandas", "matplotlib", "seaborn")
 
 
 def analyze(

@@ -105,7 +105,7 @@ def _geography(findings: Findings) -> dict[str, Any]:
             }
             for run in runs
         ],
-        "neighbours": spatial.knn.weights.max_neighbors,
+        "neighbours": spatial.knn.counts.max(),
         "band": spatial.distance.band,
         "islands": spatial.distance.islands,
     }
