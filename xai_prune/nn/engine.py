@@ -4,12 +4,14 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 Pointwise = Callable[..., None]
+Derived = TypeVar("Derived")
 OFFSET = 128
 
 
@@ -23,6 +25,7 @@ class Engine:
     passes: int = field(default=0, init=False)
     """Forward passes so far. Each overwrites the buffers of the last."""
     _buffers: dict[object, Tensor] = field(default_factory=dict, init=False)
+    _derived: dict[str, Any] = field(default_factory=dict, init=False)
 
     def buffer(self, name: object, *shape: int) -> Tensor:
         """Memory that lasts from step to step: on a CPU, fresh pages cost a fifth of a step."""
@@ -32,13 +35,13 @@ class Engine:
             self._buffers[name] = flat[OFFSET:].view(shape)
         return self._buffers[name]
 
-    def from_weights(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
-        """A tensor that depends on the weights alone, computed once if they are frozen."""
+    def from_weights(self, name: str, compute: Callable[[], Derived]) -> Derived:
+        """What depends on the weights alone, computed once if they are frozen."""
         if not self.frozen:
             return compute()
-        if name not in self._buffers:
-            self._buffers[name] = compute()
-        return self._buffers[name]
+        if name not in self._derived:
+            self._derived[name] = compute()
+        return self._derived[name]
 
     def cast(self, tensor: Tensor, *padded_axes: int) -> Tensor:
         """Convert for a product, with zeros up to the multiple of 8 that tensor cores need."""

@@ -4,6 +4,7 @@ import math
 
 import torch
 from torch import Generator, Tensor
+from torch.nn import functional
 
 from xai_prune.nn.engine import Engine
 from xai_prune.nn.forecaster import Blueprint, Forecaster
@@ -38,7 +39,13 @@ class Lite(Network):
         self.step_cells = self.sensors * settings.hidden
         self.features = settings.window + settings.outputs + 4 + HEADS * (len(MEMORIES) + 1)
         ages = torch.arange(settings.window - 1, -1, -1.0)[:, None]
-        self.fading = (-ages / torch.tensor(MEMORIES)).softmax(dim=0).to(correlation.device)
+        self.fading = (-ages / torch.tensor(MEMORIES)).softmax(dim=0).T.to(correlation.device)
+        own, memories = settings.window + settings.outputs + 4, len(MEMORIES)
+        scales = [0.5] * settings.window + [1 / PROFILE_RANGE] * settings.outputs + [1, 1, 1, 0.5]
+        scales += [*[1] * memories, 0.25] * HEADS
+        self.input_scales = torch.tensor(scales)[:, None].to(regions.device)
+        by_memory = own + torch.arange(self.features - own).view(HEADS, -1).T.flatten()
+        self.input_order = torch.cat([torch.arange(own), by_memory]).to(regions.device)
         itself = torch.eye(regions.shape[1], device=regions.device, dtype=torch.bool)
         self.unheard = torch.where(itself | (regions < 0)[:, None], -torch.inf, 0)[:, None]
 
@@ -73,24 +80,25 @@ class Lite(Network):
         return weights
 
     def forecast(self, weights: Weights, inputs: Inputs, engine: Engine) -> Tensor:
-        mask = inputs.mask[..., None, None]
-        seen, own = ~inputs.readings.isnan() * mask, inputs.readings.nan_to_num() * mask
-        before = inputs.profile[..., : self.settings.window]
-        ahead = inputs.profile[..., -self.settings.outputs :]
-        latest, levels = seen[..., -1:], own[..., -2:] + before[..., -2:]
-        moving = ((levels[..., -1:] - levels[..., :1]).abs() > 1e-4) * latest
+        """Features lead, as [run, feature, series, batch]: short last axes are slow on a CPU."""
+        mask, readings = inputs.mask[:, None, :, None], inputs.readings.permute(0, 3, 1, 2)
+        readings, profile = readings.contiguous(), inputs.profile.permute(0, 3, 1, 2)
+        seen, own = readings.eq(readings).to(mask.dtype) * mask, readings.nan_to_num() * mask
+        window, ahead = self.settings.window, profile[:, -self.settings.outputs :].contiguous()
+        latest, levels = seen[:, -1:], own[:, -2:] + profile[:, max(0, window - 2) : window]
+        moving = ((levels[:, -1:] - levels[:, :1]).abs() > 1e-4) * latest
         # What the residual would be if the latest reading stood still, as in an outage.
-        standstill = (levels[..., -1:] - ahead) * latest
-        coverage = seen @ self.fading[:, 1:2]
+        standstill = (levels[:, -1:] - ahead) * latest
+        coverage, averages = _mix(self.fading[1:2], seen), _mix(self.fading, own)
         features = [
-            own / 2,
-            ahead.expand_as(standstill) / PROFILE_RANGE,
-            *(latest, coverage, moving, standstill[..., :1] / 2),
-            self._neighbours(weights, own @ self.fading, coverage, moving, engine),
+            own,
+            ahead.expand_as(standstill),
+            *(latest, coverage, moving, standstill[:, :1]),
+            *self._neighbours(weights, averages, coverage, moving, engine),
         ]
-        outputs = self._mlp(weights, torch.cat(features, dim=-1), inputs.clock[:, :, -1], engine)
-        residual, inertia = outputs.chunk(2, dim=-1)
-        return torch.addcmul(residual, inertia, standstill)
+        outputs = self._mlp(weights, features, inputs.clock[:, :, -1], engine)
+        residual, inertia = outputs.chunk(2, dim=1)
+        return torch.addcmul(residual, inertia, standstill).permute(0, 2, 3, 1)
 
     def adjacency(self, weights: Weights) -> Tensor:
         within = self._affinity(weights).mean(dim=2)
@@ -106,33 +114,59 @@ class Lite(Network):
 
     def _neighbours(
         self, weights: Weights, averages: Tensor, coverage: Tensor, moving: Tensor, engine: Engine
-    ) -> Tensor:
-        """[run, sensor, batch, feature]: per head, the others' averages and their total weight."""
-        affinity = engine.from_weights("affinity", lambda: self._affinity(weights))
+    ) -> list[Tensor]:
+        """By head, the others' averages; and the logarithms of their total weights."""
+        affinity = engine.from_weights("affinity", lambda: engine.cast(self._affinity(weights)))
         # The model learns how far to trust a sensor that is stuck, or far from its profile.
-        recent = averages[..., 1:2]
-        warnings = torch.cat([1 - moving, recent.abs(), recent.clamp(max=0)], dim=-1)
-        trust = (2 * warnings * weights["trust"]).sum(dim=-1, keepdim=True).sigmoid()
-        sent = torch.cat([averages, coverage], dim=-1) * trust
-        received = affinity.flatten(2, 3) @ sent.flatten(2)[:, self.regions]
-        by_slot = received.unflatten(2, (HEADS, -1)).transpose(2, 3).flatten(1, 2)
-        by_sensor = by_slot.index_select(1, self.slots).unflatten(3, sent.shape[2:])
-        sums, weight = by_sensor.transpose(2, 3).split([len(MEMORIES), 1], dim=-1)
-        weight = weight + DOUBT
-        return (torch.cat([sums / weight, weight.log() / 4], dim=-1) * weights["gains"]).flatten(3)
+        recent = averages[:, 1:2]
+        warnings = torch.cat([1 - moving, recent.abs(), recent.clamp(max=0)], dim=1)
+        trust = _mix(2 * weights["trust"][:, 0], warnings).sigmoid()
+        sent = (torch.cat([averages, coverage], dim=1) * trust).transpose(1, 2)
+        received = affinity.flatten(2, 3) @ self._by_region(engine.cast(sent).flatten(2))
+        received = received.unflatten(2, (HEADS, -1)).unflatten(4, sent.shape[2:])
+        by_series = self._by_series(received.permute(0, 4, 2, 1, 3, 5).flatten(3, 4))
+        by_series = by_series.to(sent.dtype, memory_format=torch.contiguous_format)
+        sums, weight = by_series[:, :-1], by_series[:, -1] + DOUBT
+        gains = weights["gains"][:, :, 0].transpose(1, 2).expand_as(weight).contiguous()
+        return [(sums * (gains / weight)[:, None]).flatten(1, 2), weight.log() * gains]
 
-    def _mlp(self, weights: Weights, features: Tensor, clock: Tensor, engine: Engine) -> Tensor:
-        cast, grid = engine.cast, features.shape[1:3]
-        state = (cast(features).flatten(1, 2) @ cast(weights["features_in"])).unflatten(1, grid)
-        state = state + cast(weights["embeddings"] @ weights["sensor_in"])[:, :, None]
-        state = (state + cast(clock @ weights["clock_in"])[:, None]).flatten(1, 2)
+    def _by_region(self, values: Tensor) -> Tensor:
+        """From [run, series, ...] to [run, region, slot, ...]."""
+        return values[:, self.regions] if len(self.regions) > 1 else values[:, None]
+
+    def _by_series(self, values: Tensor) -> Tensor:
+        return values.index_select(3, self.slots) if len(self.regions) > 1 else values
+
+    def _mlp(self, weights: Weights, features: list[Tensor], clock: Tensor, engine: Engine) -> Tensor:
+        """A row of ones runs through every layer, so that one product adds the bias too."""
+        runs, _, series, batch = features[0].shape
+        constants = [weights["embeddings"].mT[..., None], clock.mT[:, :, None]]
+        parts = [*features, *constants, torch.ones_like(features[0][:, :1])]
+        state = torch.cat([each.to(engine.dtype).expand(runs, -1, series, batch) for each in parts], 1)
+        first, *blocks, last = engine.from_weights("layers", lambda: self._layers(weights, engine))
+        state = first @ state.flatten(2)
+        for up, down in zip(blocks[::2], blocks[1::2], strict=True):
+            change = down @ (up @ state).relu_()
+            state = change.add_(state)
+        return (last @ state).to(features[0].dtype).unflatten(2, (series, batch))
+
+    def _layers(self, weights: Weights, engine: Engine) -> list[Tensor]:
+        """[run, out, in] of each product in `_mlp`."""
+        of_features = (weights["features_in"] * self.input_scales)[:, self.input_order]
+        first = torch.cat([of_features, weights["sensor_in"], weights["clock_in"]], dim=1)
+        first = functional.pad(first, (0, 1, 0, 1))
+        first[:, -1, -1] = 1
+        layers = [first]
         for block in range(self.settings.layers):
-            up, bias, down = (
-                cast(weights[f"block{block}.{each}"]) for each in ("up", "bias", "down")
-            )
-            state = torch.baddbmm(state, torch.baddbmm(bias, state, up).relu_(), down)
-        outputs = torch.baddbmm(cast(weights["readout_bias"]), state, cast(weights["readout"]))
-        return outputs.to(features.dtype).unflatten(1, grid)
+            up, bias, down = (weights[f"block{block}.{each}"] for each in ("up", "bias", "down"))
+            layers += [torch.cat([up, bias], dim=1), functional.pad(down, (0, 1))]
+        layers.append(torch.cat([weights["readout"], weights["readout_bias"]], dim=1))
+        return [each.mT.to(engine.dtype).contiguous() for each in layers]
+
+
+def _mix(matrix: Tensor, features: Tensor) -> Tensor:
+    """[out, in] or [run, out, in] applied to [run, in, series, batch]."""
+    return (matrix @ features.flatten(2)).unflatten(2, features.shape[2:])
 
 
 FORECASTER = Forecaster(

@@ -13,24 +13,28 @@ from xai_prune.settings import Settings
 
 
 class WindowDataset:
-    """Holds each reading once, and on a CPU shares it with `prepared`."""
+    """Holds the readings by row, so that a window is one stretch of memory."""
 
     def __init__(self, prepared: PreparedData, settings: Settings, device: torch.device) -> None:
         self.prepared, self.settings, self.device = prepared, settings, device
         source = prepared.windows
         self._readings, self._expected, self._clock = (
-            torch.from_numpy(columns).to(device).unfold(1, settings.span, 1)
+            torch.from_numpy(columns).to(device).T.contiguous()
             for columns in (source.readings, source.expected, source.clock)
         )
+        self._steps = torch.arange(settings.span, device=device)
         self.epoch_steps = prepared.epoch_steps(settings)
 
     def __call__(self, starts: Tensor) -> Batch:
         """`starts` [run, batch] holds the first row of each window."""
         window, outputs = self.settings.window, self.settings.outputs
-        readings, expected = (
-            each[:, starts].transpose(0, 1) for each in (self._readings, self._expected)
+        rows = starts[..., None] + self._steps
+        readings, expected, clock = (
+            each.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+            for each in (self._readings, self._expected, self._clock)
         )
-        clock = self._clock[:, starts].permute(1, 2, 3, 0)[:, :, :window]
+        readings, expected = (each.permute(0, 3, 1, 2) for each in (readings, expected))
+        clock = clock[:, :, :window]
         return Batch(readings[..., :window], readings[..., -outputs:], expected, clock)
 
     def batches(self, starts: NDArray[np.int64]) -> Tensor:
