@@ -22,7 +22,7 @@ MOST_WINDOWS = 8000
 MOST_KNOTS = 3
 PENALTIES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)
 TUNING_SHARES = (0.05, 0.25, 0.75)
-RANKING_PENALTY = 0.03
+RANKING_PENALTY = 0.1
 
 
 def ranking(problem: Problem, seed: int, count: int) -> Scores:

@@ -137,12 +137,16 @@ class Lite(Network):
     def _by_series(self, values: Tensor) -> Tensor:
         return values.index_select(3, self.slots) if len(self.regions) > 1 else values
 
-    def _mlp(self, weights: Weights, features: list[Tensor], clock: Tensor, engine: Engine) -> Tensor:
+    def _mlp(
+        self, weights: Weights, features: list[Tensor], clock: Tensor, engine: Engine
+    ) -> Tensor:
         """A row of ones runs through every layer, so that one product adds the bias too."""
         runs, _, series, batch = features[0].shape
         constants = [weights["embeddings"].mT[..., None], clock.mT[:, :, None]]
         parts = [*features, *constants, torch.ones_like(features[0][:, :1])]
-        state = torch.cat([each.to(engine.dtype).expand(runs, -1, series, batch) for each in parts], 1)
+        state = torch.cat(
+            [each.to(engine.dtype).expand(runs, -1, series, batch) for each in parts], 1
+        )
         first, *blocks, last = engine.from_weights("layers", lambda: self._layers(weights, engine))
         state = first @ state.flatten(2)
         for up, down in zip(blocks[::2], blocks[1::2], strict=True):
@@ -174,7 +178,7 @@ FORECASTER = Forecaster(
     "A small network that all sensors share, fed with weighted averages of the kept ones.",
     presets={
         "full": {"hidden": 96, "embedding": 16},
-        "quick": {"hidden": 48, "embedding": 16, "learning_rate": 0.01},
+        "quick": {"hidden": 48, "embedding": 16, "learning_rate": 0.008, "weight_decay": 0.05},
     },
     contends="always",
     network=Lite,

@@ -56,9 +56,6 @@ class Trial(NamedTuple):
 
 
 class MaskLearning(ABC):
-    rate_share = 1.0
-    """The share of the settings' `mask_rate` at which it learns."""
-
     @staticmethod
     @abstractmethod
     def initial(problem: Problem, seed: int, count: int) -> Scores:

@@ -17,8 +17,6 @@ NOISES = (0.1, 0.3, 0.6, 2.0)
 TWIN_NOISE = 0.3
 OVERSHOOT = 1.25
 """Sizes are drawn up to this many times the network, so that it is often seen whole."""
-RATE_SHARE = 0.2
-"""Of the mask's rate. A ranking starts well, and sees fewer trials than one set's own mask."""
 
 
 class Ranking(Swap):
@@ -27,8 +25,6 @@ class Ranking(Swap):
     Every method has an equal share, so that the model favours none. The learned method's windows
     come as twins, whose difference moves its ranking as in `Swap`.
     """
-
-    rate_share = RATE_SHARE
 
     def __init__(self, problem: Problem, batch_size: int, device: torch.device) -> None:
         sensors = problem.sensors

@@ -45,12 +45,11 @@ class RunStack:
             pinned=stacked(np.select([rules.required, ~rules.eligible], [np.inf, -np.inf])),
             leader=stacked(rules.leader, np.int64) if rules.has_groups else None,
         )
-        mask_rate = settings.mask_rate * learner.masks.rate_share
         self.optimizer = RAdam(
             momentum=stacked([each.momentum for each in checkpoints]),
             variance=stacked([each.variance for each in checkpoints]),
             steps=stacked([[self._steps_taken(each)] for each in checkpoints], np.float64),
-            rates=learner.per_weight(settings.learning_rate, mask_rate),
+            rates=learner.per_weight(settings.learning_rate, settings.mask_rate),
             weight_decay=learner.per_weight(settings.weight_decay, 0.0),
             clip=settings.clip,
             cosine_steps=all_steps if settings.schedule == "cosine" else None,
