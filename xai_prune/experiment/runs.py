@@ -54,8 +54,10 @@ class RunMaker:
             self._train(batch)
 
     def extend_curve(self, method: str, sizes: Sequence[int]) -> None:
-        """A curve keeps the method that it began with, while that is at hand."""
+        """A curve keeps the method that it began with, until the learned one is asked for."""
         curve, model = self.store.read().curve, self.manifest.settings.model
+        if curve and method == LEARNED != curve[0].run.method:
+            curve = []
         if curve and self._can_choose(curve[0].run):
             method = curve[0].run.method
         known = {result.run.kept for result in curve}
