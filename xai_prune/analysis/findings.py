@@ -96,12 +96,11 @@ class Findings:
         """The curve's rows that could be recommended."""
         assert self.floor
         rules, variables = self.constraints, len(self.manifest.preparation.variable_scales)
-        useful = np.isin(rules.leader, rules.leader[rules.eligible])
         sets = {
             kept: recommendation.is_harmless(result, self.floor, variables)
             for kept, result in self.sets.items()
             if rules.allows(result.mask)
-            and (useful[result.mask].all() or result.run.method in self.manifest.own_sets)
+            and (rules.useful[result.mask].all() or result.run.method in self.manifest.own_sets)
             # That every sensor is needed takes a curve on which each smaller size has failed.
             if kept < len(self.ids) or self.record.curve
         }

@@ -57,6 +57,11 @@ class Constraints:
         return (self.usable | self.required) & ~self.banned
 
     @property
+    def useful(self) -> NDArray[np.bool_]:
+        """The eligible sensors, and the others of their groups."""
+        return np.isin(self.leader, self.leader[self.eligible])
+
+    @property
     def fixed(self) -> NDArray[np.bool_]:
         """The sensors that no method has a say in."""
         return self.required | ~self.eligible
@@ -110,7 +115,8 @@ class Constraints:
         # Measured from the k-th score, as the solver's tolerance is relative to the total.
         worth, free = np.asarray(scores, dtype=float), self.eligible & ~self.required
         worth = np.where(free, worth - worth[kept & self.usable].min(initial=worth.max()), 0)
-        worth[~self.eligible] = -1 - np.abs(worth).sum()
+        worth[~self.eligible] = worth.min()  # a dead sensor must not rule out its whole group
+        worth[~self.useful] = -1 - np.abs(worth).sum()
         leaders, group = np.unique(self.leader, return_inverse=True)
         unit = self.costs.max() or 1
         # In millionths of the highest cost, the solver's tolerance cannot break the budget.
