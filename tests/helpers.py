@@ -62,6 +62,11 @@ def weights_of(study):
     return {run: folder.load_weights(run) for run in trained}
 
 
+def forecast_of(study, result):
+    """The function from windows to forecasts that is behind one of a study's results."""
+    return study._model(result).on(study._store.load_inputs())(result.mask)
+
+
 def make_problem(data=None, rules=None, **options):
     data = data or network()
     return Problem(PreparedData(data, resolve(TINY | options, data).settings), rules or Rules())

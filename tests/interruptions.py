@@ -16,7 +16,7 @@ from tests.helpers import assert_same_runs, tiny_flags
 from xai_prune.study.folder import StudyFolder
 
 SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
-STUDY = {"epochs": 8, "epoch_steps": 12, "seeds": 2, "methods": "learned,random"}
+STUDY = {"epochs": 8, "epoch_steps": 12, "seeds": 2, "methods": "learned,random", "per_set": True}
 
 
 def start(folder, **options):
@@ -46,10 +46,10 @@ def epochs_stored(folder):
     study = StudyFolder(folder)
     if not study.exists():
         return 0
-    runs = study.runs
+    manifest = study.load_manifest()
     stored = [
-        runs.load_result(run) if runs.is_finished(run) else runs.load_checkpoint(run)
-        for run in study.manifest().runs
+        study.load_result(run) if study.is_finished(run) else study.load_checkpoint(run)
+        for run in [manifest.shared_run, *manifest.runs]
     ]
     return sum(len(each.history.epochs) for each in stored if each)
 

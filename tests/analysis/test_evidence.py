@@ -24,7 +24,7 @@ def test_random_masks_are_rarely_called_stable(runs, kept):
 
 
 def test_the_histogram_counts_sensors_against_the_binomial():
-    table = histogram(pd.DataFrame({"times": [2, 0, 0, 0], "runs": 2, "kept": 1}))
+    table = histogram(pd.DataFrame({"times": [2, 0, 0, 0], "runs": 2, "kept": 1, "fixed": False}))
     assert table["sensors"].tolist() == [3, 0, 1]
     assert table["by_chance"].tolist() == pytest.approx([2.25, 1.5, 0.25])
 

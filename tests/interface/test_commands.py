@@ -5,7 +5,7 @@ import pytest
 
 import xai_prune as xp
 from tests.helpers import TINY, analyze, command, network, tiny_flags
-from xai_prune.experiment.config import DECLARATIONS, choose_model, gather, resolve
+from xai_prune.experiment.config import DECLARATIONS, gather, resolve
 from xai_prune.options import flag, names
 
 REPORT_PACKAGES = ["geopandas", "libpysal", "esda", "folium", "pyproj", "matplotlib", "seaborn"]
@@ -33,7 +33,7 @@ def test_a_bare_node_trains_and_a_machine_without_torch_reports(tmp_path):
     page = (tmp_path / "study/report.html").read_text()
     assert 'id="map"' in page
     assert "xai-prune analyze speeds.csv --coords sites.csv --crs EPSG:32721 " in page
-    assert "forecasts 15 minutes from the last 20 minutes" in page
+    assert "up to 15 minutes ahead" in page
     assert "Simulated data" not in page
 
 
@@ -82,7 +82,8 @@ def test_options_win_over_the_toml_file_and_its_paths_are_relative_to_it(tmp_pat
     study = xp.analyze(network(), config=config, report=False, quiet=True, **TINY)
     assert study.path == tmp_path / "here"
     assert (study.settings.learning_rate, study.settings.epochs) == (0.02, 3)
-    assert set(study.metrics["kept"]) == {0, 3, 10}
+    assert 3 in study.levels
+    assert 5 not in study.levels
     config.write_text("epoch = 9")
     with pytest.raises(xp.InputError, match=r"study.toml: Unknown option 'epoch'"):
         gather({}, config)
@@ -93,28 +94,34 @@ def test_options_win_over_the_toml_file_and_its_paths_are_relative_to_it(tmp_pat
 )
 def test_the_recipes_are_valid(recipe):
     options = gather({}, recipe)
-    plan, _ = resolve(options)
-    assert plan.seeds >= 3
+    assert resolve(options, network()).plan.seeds >= 3
 
 
 @pytest.mark.parametrize(
-    ("preset", "sensors", "on_gpu", "model"),
+    ("options", "on_gpu", "models"),
     [
-        ("quick", 40, False, "prunegcrn"),
-        ("quick", 325, False, "lite"),
-        ("full", 170, False, "lite"),
-        ("full", 883, True, "prunegcrn"),
-        ("paper", 170, False, "prunegcrn"),
+        ({"preset": "quick"}, False, {"lite", "linear"}),
+        ({"preset": "full"}, False, {"lite", "linear"}),
+        ({"preset": "full"}, True, {"prunegcrn", "lite", "linear"}),
+        ({"preset": "paper"}, False, {"prunegcrn"}),
+        ({"shared": False}, False, {"lite"}),
     ],
 )
-def test_the_automatic_model_follows_from_sizes(preset, sensors, on_gpu, model):
-    assert choose_model({"preset": preset}, sensors, 20_000, on_gpu) == model
+def test_the_contenders_follow_from_the_preset_and_the_machine(options, on_gpu, models):
+    assert set(resolve(options, network(simulated=False), on_gpu=on_gpu).contenders) == models
+
+
+def test_validation_chooses_the_model_and_the_demo_tries_prunegcrn():
+    study = analyze(False, model="auto", methods="learned")
+    table = study.contenders()
+    assert set(table.index) == {"prunegcrn", "lite", "linear"}
+    assert table["mean"].idxmin() == study.settings.model == "linear"  # the others took 18 steps
 
 
 def test_a_study_answers_by_level(tmp_path):
     study = analyze(tmp_path, keep=[2, 5], seeds=2, preset="paper")
     assert study.usage(keep=5)["times"].sum() == 10
-    assert len(study.recommended()) == 2
+    assert len(study.recommended(2)) == 2
     assert study.stability().set_index("method")["deterministic"].groupby(
         "method"
     ).all().to_dict() == {

@@ -6,11 +6,10 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 
 import xai_prune as xp
-from tests.helpers import analyze, command, make_learner, network, weights_of
-from xai_prune.study.folder import StudyFolder
+from tests.helpers import analyze, command, forecast_of, network
+from xai_prune.preprocessing.prepared import PreparedData
 
 ROADS = xp.simulate(roads=2, followers=4, side_streets=2, days=42)
 ENTRIES = ["road1-entry", "road2-entry"]
@@ -27,7 +26,7 @@ def study(tmp_path_factory):
     readings, rng = frame(ROADS), np.random.default_rng(0)
     readings["spare"] = readings["road1-entry"] + rng.normal(0, 4, len(readings))
     readings.loc["2024-02-10":, "road2-4"] += rng.normal(0, 60, 2 * 288).astype("float32")
-    options = {"keep": 2, "seeds": 1, "methods": "greedy", "own": "side1,side2"}
+    options = {"keep": 2, "seeds": 1, "methods": "greedy", "own": "side1,side2", "report": False}
     return xp.analyze(readings, tmp_path_factory.mktemp("study"), quiet=True, **TRAINED, **options)
 
 
@@ -85,16 +84,17 @@ def test_weeks_and_hours_hold_the_errors_of_their_own_targets(tmp_path):
     assert study.by_hour().query("no_sensors > 0").index.tolist() == [7]
 
 
-def test_the_search_ends_at_the_smallest_size_that_is_enough(tmp_path):
+@pytest.mark.parametrize("shared", [True, False])
+def test_the_search_ends_at_the_smallest_size_that_is_enough(tmp_path, shared):
     data = xp.simulate(roads=3, followers=3, side_streets=1, days=14)
     options = {"keep": 9, "seeds": 1, "methods": "greedy", "tolerance": 12, "report": False}
-    study = xp.analyze(data, tmp_path, quiet=True, **TRAINED, **options)
+    study = xp.analyze(data, tmp_path, quiet=True, shared=shared, **TRAINED, **options)
     answer = study.needed(12)
     assert (answer.kept, answer.confirmed) == (3, True)
     assert all("entry" in sensor for sensor in study.recommended())
-    errors = study.metrics.set_index(["method", "kept"])["val_mae"]
-    assert errors["greedy", 3] <= 1.12 * errors["all", 13] < errors["greedy", 2]
-    assert "keep 3 sensors" in command("need", tmp_path, "--tolerance", 12).stdout
+    errors = study.curve().set_index("kept")["val_mae"]
+    assert errors[3] <= 1.12 * errors[13] < errors[2]
+    assert "Keep 3 of the 13 sensors" in command("need", tmp_path, "--tolerance", 12).stdout
 
 
 @pytest.mark.parametrize("name", ["set.csv", "set.geojson", "set.gpkg"])
@@ -104,25 +104,25 @@ def test_exports_hold_the_recommended_set_where_it_is(tmp_path, name):
     ids = ("007", "=1+1", *network().ids[2:])
     data = network(ids=ids, positions=positions)
     study = analyze(tmp_path / "study", data, keep=4, must_keep=ids[:2], methods="qr")
-    study.export(tmp_path / name)
-    study.export(tmp_path / name)  # replaces the file, and adds no second layer
+    study.export(tmp_path / name, 4)
+    study.export(tmp_path / name, 4)  # replaces the file, and adds no second layer
     if name == "set.csv":
         table = pd.read_csv(tmp_path / name, dtype={"sensor": str})
         assert table["sensor"][1] == "'=1+1"
         found = table[["longitude", "latitude"]]
     else:
         table = gpd.read_file(tmp_path / name)
-        assert (table["sensor"].tolist(), table.crs) == (study.recommended(), "EPSG:4326")
+        assert (table["sensor"].tolist(), table.crs) == (study.recommended(4), "EPSG:4326")
         found = np.column_stack([table.geometry.x, table.geometry.y])
-    np.testing.assert_allclose(found, positions[np.isin(ids, study.recommended())], atol=1e-9)
+    np.testing.assert_allclose(found, positions[np.isin(ids, study.recommended(4))], atol=1e-9)
     scored = analyze(
         study.path, data, keep=4, must_keep=ids[:2], methods="qr", own=tmp_path / name
     ).sensors
-    assert scored.query("method == 'own' and selected")["sensor"].tolist() == study.recommended()
+    assert scored.query("method == 'own' and selected")["sensor"].tolist() == study.recommended(4)
 
 
 def test_an_export_overwrites_no_file_of_the_users(tmp_path):
-    study = analyze(tmp_path / "study", methods="qr")
+    study = analyze(tmp_path / "study", methods="qr", model="linear")
     (tmp_path / "costs.csv").write_text("sensor,cost\nside1,3\n")
     (tmp_path / "notes.json").write_text("[1, 2]")
     project = study.export(tmp_path / "project.gpkg")
@@ -134,6 +134,20 @@ def test_an_export_overwrites_no_file_of_the_users(tmp_path):
         assert (tmp_path / name).read_bytes() == before
 
 
+@pytest.mark.parametrize("name", ["set.csv", "set.gpkg"])
+def test_an_export_with_the_users_own_columns_is_not_overwritten(tmp_path, name):
+    study = analyze(False, methods="qr", model="linear")
+    path = study.export(tmp_path / name)
+    if name == "set.csv":
+        pd.read_csv(path).assign(visited="yes").to_csv(path, index=False)
+    else:
+        gpd.read_file(path).assign(visited="yes").to_file(path, layer="sensors")
+    before = path.read_bytes()
+    with pytest.raises(xp.InputError, match=r"columns added to it \(visited\)"):
+        study.export(path)
+    assert path.read_bytes() == before
+
+
 def test_an_export_that_cannot_be_made_says_why(study, tmp_path):
     with pytest.raises(xp.InputError, match="--coords"):
         study.export(tmp_path / "set.gpkg")
@@ -143,19 +157,19 @@ def test_an_export_that_cannot_be_made_says_why(study, tmp_path):
     assert sorted(pd.read_csv(tmp_path / "set.csv")["sensor"]) == ENTRIES
 
 
-@pytest.mark.parametrize("recipe", [{}, {"model": "lite"}, {"preset": "paper"}], ids=str)
+@pytest.mark.parametrize(
+    "recipe", [{}, {"model": "lite"}, {"model": "linear"}, {"preset": "paper"}], ids=str
+)
 @pytest.mark.parametrize("dated", [True, False])
 def test_predict_equals_the_forecast_that_was_scored(tmp_path, recipe, dated):
     data = network() if dated else network(times=None, step=None)
     study = analyze(tmp_path, data, methods="random", **recipe)
-    run, weights = list(weights_of(study).items())[-1]
-    learner = make_learner(data=data, run=run, **recipe)
-    windows = learner.series.windows(torch.tensor([[800]]))
-    scored = learner.trained(weights, StudyFolder(tmp_path).runs.load_result(run).kept)(windows)
+    windows = PreparedData(data, study.settings).windows(np.array([800]))
+    scored = forecast_of(study, study.result(3))(windows)
 
-    forecast = study.predict(frame(network()).iloc[790:804][study.recommended()[::-1]])
+    forecast = study.predict(frame(network()).iloc[790:804][study.recommended(3)[::-1]], 3)
     by_step = forecast.pivot(index="sensor", columns="step", values="forecast").loc[list(data.ids)]
-    np.testing.assert_allclose(by_step, scored[0, :, 0], rtol=1e-5)
+    np.testing.assert_allclose(by_step, scored[:, 0], rtol=1e-5)
     assert forecast["time"].unique().tolist() == network().times[804:807].tolist()
 
 

@@ -4,8 +4,9 @@ import torch
 from tests import oracle
 from xai_prune.nn.compact import Compact
 from xai_prune.nn.engine import Engine
-from xai_prune.nn.forecaster import PROFILE_RANGE, Inputs
-from xai_prune.nn.prunegcrn import PruneGCRN
+from xai_prune.nn.forecaster import Blueprint
+from xai_prune.nn.network import PROFILE_RANGE, Inputs
+from xai_prune.nn.prunegcrn import MaskedAGCRN
 from xai_prune.settings import Settings
 
 RUNS, SENSORS, KEPT, BATCH = 3, 7, 3, 5
@@ -15,7 +16,8 @@ def case(kind, device, layers=2, window=4, calendar=False, seed=0):
     settings = Settings(
         layers=layers, window=window, horizon=3, hidden=8, embedding=3, calendar=calendar
     )
-    model = Compact(SENSORS, KEPT, settings) if kind == "compact" else PruneGCRN(SENSORS, settings)
+    blueprint = Blueprint(settings, {"mean": [0] * SENSORS}, device.type, KEPT)
+    model = (Compact if kind == "compact" else MaskedAGCRN)(blueprint)
     generator = torch.Generator().manual_seed(seed)
 
     def normal(*shape):

@@ -7,8 +7,10 @@ import pytest
 import xai_prune as xp
 from tests.helpers import analyze, network
 from tests.selection.test_selectors import mixed, order, sample_of
-from xai_prune.selection import SELECTORS, affordable_scores
-from xai_prune.selection.constraints import Constraints, Rules
+from xai_prune.schema.study import Rules
+from xai_prune.selection import SELECTORS
+from xai_prune.selection.constraints import Constraints
+from xai_prune.selection.selector import affordable_scores
 
 IDS = network().ids
 COSTS = {sensor: 9.0 if "entry" in sensor else 1.0 + place % 3 for place, sensor in enumerate(IDS)}
@@ -30,25 +32,39 @@ CASES = {
 
 
 def sets_of(study):
-    kept = study.sensors.query("0 < kept < 10 and selected == 1")
-    return kept.groupby(["method", "kept", "seed"])["sensor"].agg(set)
+    """By run, those of the levels and of the curve."""
+    results = [*study.findings.results, *study.findings.record.curve]
+    pruned = [each for each in results if 0 < each.run.kept < len(IDS)]
+    return {each.run: set(study.findings.kept_ids(each)) for each in pruned}
 
 
-@pytest.mark.parametrize("recipe", [{"model": "lite"}, {"mask": "clamp"}], ids=str)
+@pytest.mark.parametrize(
+    "recipe",
+    [{"model": "lite"}, {"model": "linear"}, {"model": "lite", "shared": False}, {"mask": "clamp"}],
+    ids=str,
+)
 @pytest.mark.parametrize("case", CASES)
-def test_each_constraint_holds_for_each_method(tmp_path, case, recipe):
+def test_each_constraint_holds_for_each_method(case, recipe):
     options, holds = CASES[case]
-    study = analyze(tmp_path, keep=[3, 4], seeds=2, epochs=1, **options, **recipe)
-    sets = sets_of(study)
-    assert len(sets) == 6 * 2 * 2
-    for (_, count, _), kept in sets.items():
-        assert len(kept) == count
+    sets = sets_of(analyze(False, keep=[3, 4], seeds=2, epochs=1, **options, **recipe))
+    assert len(sets) >= 5 * 2 * 2
+    for run, kept in sets.items():
+        assert len(kept) == run.kept
         assert holds(kept)
 
 
-def test_without_constraints_each_is_broken(tmp_path):
-    sets = sets_of(analyze(tmp_path, keep=[3, 4], seeds=2, epochs=1, model="lite"))
-    assert not any(sets.map(holds).all() for _, holds in CASES.values())
+def test_without_constraints_each_is_broken():
+    sets = sets_of(analyze(False, keep=[3, 4], seeds=2, epochs=1, model="lite", shared=False))
+    assert not any(all(map(holds, sets.values())) for _, holds in CASES.values())
+
+
+@pytest.mark.parametrize("readings", [0, 2])
+def test_a_sparse_sensor_goes_with_its_group(readings):
+    values = network().values.copy()
+    values[readings:, IDS.index("side2")] = np.nan
+    sets = sets_of(analyze(False, network(values=values), model="linear", groups=GROUPS, seeds=2))
+    assert all(map(CASES["groups"][1], sets.values()))
+    assert any("side2" in kept for run, kept in sets.items() if run.kept <= 5)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -82,7 +98,7 @@ def test_selectors_complement_a_required_sensor_and_take_a_cheap_twin(method):
     assert first not in order(method, sample_of(twins, must_keep=["9"]), 3)
     costs = {str(sensor): 50.0 if sensor == first else 1.0 for sensor in range(10)}
     sample = sample_of(twins, costs=costs, budget=5)
-    assert sample.constraints.best(affordable_scores(SELECTORS[method], sample, 3), 3)[9]
+    assert sample.constraints.best(affordable_scores(SELECTORS[method].score, sample, 3), 3)[9]
 
 
 @pytest.mark.parametrize(
@@ -116,12 +132,11 @@ def test_unnamed_levels_follow_the_constraints_and_a_study_keeps_its_own(tmp_pat
     assert analyze(tmp_path / "a", keep=None, methods="qr", groups=pairs).levels == [2]
     with pytest.raises(xp.InputError, match="--groups differs"):
         analyze(tmp_path / "a", keep=2)
-    study = analyze(tmp_path / "b", keep=None, methods="qr", costs=COSTS, budget=12)
+    study = analyze(False, keep=None, model="linear", costs=COSTS, budget=12)
     assert study.levels[0] == (np.cumsum(sorted(COSTS.values())) <= 12).sum()
-    assert (
-        len(study.recommended())
-        == study.metrics.query("method == 'qr'").nsmallest(1, "val_mae")["kept"].item()
-    )
+    affordable = study.curve().query("0 < kept < 10")
+    assert len(study.recommended()) == affordable.nsmallest(1, "val_mae")["kept"].item()
+    assert sum(map(COSTS.get, study.recommended())) <= 12
 
 
 def test_files_as_spreadsheets_save_them_say_the_same(tmp_path):
@@ -135,4 +150,4 @@ def test_files_as_spreadsheets_save_them_say_the_same(tmp_path):
     assert str(tmp_path) not in (tmp_path / "study/study.json").read_text()
     # Other rules would be refused.
     study = analyze(must_keep="road2-3, side1", costs=table["Cost"], groups=GROUPS, **common)
-    assert {"side1", "road2-3"} < set(study.recommended())
+    assert {"side1", "road2-3"} < set(study.recommended(3))

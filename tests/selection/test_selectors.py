@@ -4,9 +4,10 @@ import pytest
 from scipy import linalg, stats
 
 import xai_prune as xp
-from tests.helpers import make_learner
+from tests.helpers import make_problem
+from xai_prune.schema.study import Rules
 from xai_prune.selection import SELECTORS
-from xai_prune.selection.constraints import Constraints, Rules
+from xai_prune.selection.constraints import Constraints
 from xai_prune.selection.sample import Sample
 
 
@@ -20,7 +21,7 @@ def sample_of(values, seed=0, repeats=None, ticks=None, **rules):
 
 
 def order(method, sample, count):
-    return np.argsort(-SELECTORS[method](sample, count))[:count].tolist()
+    return np.argsort(-SELECTORS[method].score(sample, count))[:count].tolist()
 
 
 def mixed(seed, rows=400, sensors=9):
@@ -36,7 +37,7 @@ def test_correlation_equals_pandas_with_missing_readings(seed):
     values[np.random.default_rng(seed).random(values.shape) < 0.2] = np.nan
     sample = sample_of(values)
     mean = (pd.DataFrame(sample.readings).corr().sum() - 1) / 8
-    np.testing.assert_allclose(SELECTORS["correlation"](sample, 3), -mean, atol=1e-8)
+    np.testing.assert_allclose(SELECTORS["correlation"].score(sample, 3), -mean, atol=1e-8)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -73,6 +74,6 @@ def test_random_is_uniform_and_follows_the_seed():
 @pytest.mark.parametrize("seed", range(3))
 def test_greedy_finds_the_planted_entries_and_correlation_the_decoys(seed):
     data = xp.simulate(seed=seed)
-    sample = make_learner(data=data, horizon=12).series.sample(seed)
+    sample = make_problem(data=data, horizon=12).sample(seed)
     assert all("entry" in data.ids[sensor] for sensor in order("greedy", sample, 4))
     assert all("side" in data.ids[sensor] for sensor in order("correlation", sample, 4))

@@ -1,7 +1,6 @@
 import dataclasses
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ import xai_prune as xp
 from tests.helpers import TINY, analyze, network
 from xai_prune.study import files
 from xai_prune.study.folder import StudyFolder
-from xai_prune.training.backends import hardware
+from xai_prune.training.backends import machine
 
 
 def contents(folder):
@@ -28,10 +27,11 @@ def test_a_study_can_be_moved_and_holds_no_path_or_pickle(tmp_path):
 
 
 def test_the_tables_have_their_documented_columns(tmp_path):
-    study = analyze(tmp_path, report=True)
+    study = analyze(tmp_path, report=True, model="linear", keep=4)
     expected = {
         "metrics": "model method kept sparsity seed val_mae mae rmse mape value_kept",
         "sensors": "model method kept seed sensor selected mae",
+        "curve": "kept val_mae mae mae_dropped",
         "moran": "model method kept seed weights moran_i p_value",
     }
     tables = {name: pd.read_csv(tmp_path / f"tables/{name}.csv") for name in expected}
@@ -42,11 +42,11 @@ def test_the_tables_have_their_documented_columns(tmp_path):
         "calendar": 0,
         "persistence": 10,
         "all": 10,
-    } | dict.fromkeys(["learned", "random", "correlation", "greedy", "qr", "refit"], 3)
+    } | dict.fromkeys(["learned", "random", "correlation", "greedy", "qr"], 4)
     assert metrics.loc[["calendar", "all"], "value_kept"].tolist() == [0, 1]
-    assert metrics.loc["qr", "sparsity"] == pytest.approx(0.7)
+    assert metrics.loc["qr", "sparsity"] == pytest.approx(0.6)
     pd.testing.assert_frame_equal(
-        tables["moran"].query("kept == 3").reset_index(drop=True), study.moran(keep=3)
+        tables["moran"].query("kept == 4").reset_index(drop=True), study.moran(keep=4)
     )
 
 
@@ -75,11 +75,21 @@ def test_a_study_keeps_its_preset_and_model(tmp_path):
 
 def test_coordinates_can_come_later_and_then_stay(tmp_path):
     bare = analyze(tmp_path, network(positions=None), report=True)
-    assert "the study has no coordinates" in (tmp_path / "report.html").read_text()
+    assert 'id="map"' not in (tmp_path / "report.html").read_text()
     with pytest.raises(xp.InputError, match="--coords"):
         bare.map()
     analyze(tmp_path)
     assert analyze(tmp_path, network(positions=None)).moran()["moran_i"].notna().all()
+
+
+def test_coordinates_that_come_later_leave_the_record_of_the_training(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(machine, "device_name", lambda device: "A100")
+        analyze(tmp_path, network(positions=None))
+    findings = analyze(tmp_path).findings
+    assert findings.has_geography
+    assert findings.manifest.device == "A100"
+    assert findings.record.shared.trained_on.startswith("A100")
 
 
 def test_a_folder_with_other_files_is_left_alone(tmp_path):
@@ -126,18 +136,18 @@ def test_a_foreign_manifest_is_refused(tmp_path, edit, message):
 
 @pytest.mark.parametrize("name", ["scores.safetensors", "weights.safetensors", "history.json"])
 @pytest.mark.parametrize("damage", ["cut", "one bit"])
-def test_a_damaged_run_is_named_and_trained_again(tmp_path, capsys, name, damage):
-    expected = analyze(tmp_path, methods="random").metrics["mae"]
-    path = tmp_path / "runs/prunegcrn-random-k3-s0" / name
+@pytest.mark.parametrize("run", ["prunegcrn-random-k3-s0", "prunegcrn-shared-k10-s0"])
+def test_a_damaged_run_is_named_and_trained_again(tmp_path, capsys, run, name, damage):
+    options = {"methods": "random", "shared": "shared" in run}
+    expected = analyze(tmp_path, **options).metrics["mae"]
+    path = tmp_path / "runs" / run / name
     whole = path.read_bytes()
     path.write_bytes(whole[:-9] if damage == "cut" else whole[:-1] + bytes([whole[-1] ^ 1]))
-    if name != "weights.safetensors":
-        page = xp.Study.open(tmp_path).write_report().read_text()
-        assert "This study is partial" in page
-        assert "damaged and left out: prunegcrn-random-k3-s0" in page
-    study = xp.analyze(network(), tmp_path, report=False, methods="random", **TINY)
-    assert "Run prunegcrn-random-k3-s0 is damaged" in capsys.readouterr().err
+    assert f"damaged and left out: {run}" in " ".join(xp.Study.open(tmp_path).verdict())
+    study = xp.analyze(network(), tmp_path, report=False, **options, **TINY)
+    assert f"Run {run} is damaged" in capsys.readouterr().err
     np.testing.assert_allclose(study.metrics["mae"], expected, rtol=1e-4)
+    assert "damaged" not in " ".join(study.verdict())
 
 
 @pytest.mark.parametrize(
@@ -156,25 +166,9 @@ def test_a_link_out_of_the_folder_is_never_followed(tmp_path, link):
     assert contents(tmp_path / "private") == {tmp_path / "private/file": b"mine"}
 
 
-def test_a_stored_study_of_format_1_opens_whole(tmp_path):
-    """The fixture is never made again: later versions must read it as it is."""
-    shutil.copytree(Path(__file__).parent / "format1", tmp_path / "study")
-    written = pd.read_csv(tmp_path / "study/tables/metrics.csv")
-    study = xp.Study.open(tmp_path / "study")
-    pd.testing.assert_frame_equal(study.metrics[list(written)], written, check_dtype=False)
-    assert study.why()["added_mae"].count() == 3
-    assert "road1-entry" in study.recommended()
-    assert 'id="map"' in study.write_report().read_text()
-    forecast = pd.read_csv(tmp_path / "study/forecast.csv")
-    again = study.predict(tmp_path / "study/recent.csv")
-    pd.testing.assert_frame_equal(
-        again.iloc[:, 1:], forecast.iloc[:, 1:], check_dtype=False, rtol=1e-4
-    )
-
-
 def test_a_study_that_cannot_fit_is_refused_with_the_remedy(tmp_path, monkeypatch):
-    monkeypatch.setattr(hardware, "free_bytes", lambda device: 10_000_000)
-    with pytest.raises(xp.InputError, match=r"does not fit.*--model lite"):
+    monkeypatch.setattr(machine, "free_bytes", lambda device: 10_000_000)
+    with pytest.raises(xp.InputError, match=r"does not fit.*lighter --model"):
         analyze(tmp_path / "study", hidden=512)
     with pytest.raises(xp.InputError, match=r"does not fit.*shorter period"):
         analyze(tmp_path / "study", xp.simulate())

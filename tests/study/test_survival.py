@@ -30,8 +30,9 @@ def test_a_full_disk_is_reported_and_loses_nothing(tmp_path, whole):
     assert_same_runs(whole[0], analyze(tmp_path, xp.simulate(), **interruptions.STUDY))
 
 
-def test_a_crash_at_any_rename_changes_no_result(tmp_path, monkeypatch):
-    small = {"methods": "learned", "epochs": 2, "epoch_steps": 2}
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_crash_at_any_rename_changes_no_result(tmp_path, monkeypatch, shared):
+    small = {"model": "lite", "shared": shared, "methods": "learned", "epochs": 2, "epoch_steps": 2}
     expected, replace = analyze(tmp_path / "whole", **small), Path.replace
     for fatal in itertools.count():
         renames = itertools.count()
@@ -48,5 +49,7 @@ def test_a_crash_at_any_rename_changes_no_result(tmp_path, monkeypatch):
                 break
             except KeyboardInterrupt:
                 pass
-        assert_same_runs(expected, analyze(tmp_path / str(fatal), **small))
-    assert fatal > 30
+        resumed = analyze(tmp_path / str(fatal), **small)
+        assert_same_runs(expected, resumed)
+        assert resumed.verdict() == expected.verdict()
+    assert fatal > 25

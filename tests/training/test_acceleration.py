@@ -17,10 +17,10 @@ def accelerated_epochs(learner, precision="auto", replay=False):
     said, starts = [], [learned_start(learner, seed) for seed in range(2)]
     accelerator = Accelerator(learner, starts[0], precision, said.append)
     accelerator.replays |= replay
-    group = RunStack(learner, starts, accelerator.engine())
-    steps = accelerator.steps(group)
-    group.run_epoch(*steps, lambda: None)
-    return group.run_epoch(*steps, lambda: None), accelerator.describe(), said
+    stack = RunStack(learner, starts, accelerator.engine())
+    steps = accelerator.steps(stack)
+    stack.run_epoch(*steps, lambda: None)
+    return stack.run_epoch(*steps, lambda: None), accelerator.describe(), said
 
 
 def assert_trained_like_the_plain_step(learner, checkpoints, tolerance=1e-3):
@@ -44,7 +44,7 @@ def test_replayed_fused_steps_train_like_plain_ones(gpu, options):
 
 
 def test_a_study_on_a_gpu_uses_every_speedup(gpu, tmp_path):
-    study = analyze(tmp_path, device="cuda", precision="auto", compact=True, seeds=2)
+    study = analyze(tmp_path, device="cuda", precision="auto", compact=True, seeds=2, per_set=True)
     assert study.metrics["mae"].notna().all()
     for history in (tmp_path / "runs").glob("prunegcrn-learned*/history.json"):
         assert "(bf16, fused, replayed)" in history.read_text()
@@ -99,9 +99,9 @@ def test_failed_fusion_trains_eagerly(gpu, monkeypatch, fault):
 def test_failed_capture_trains_eagerly_from_an_untouched_state(device, monkeypatch):
     train_step = RunStack.train_step
 
-    def waits_for_the_device(group):
-        train_step(group)
-        group.totals.sum().item()
+    def waits_for_the_device(stack):
+        train_step(stack)
+        stack.totals.sum().item()
 
     monkeypatch.setattr(RunStack, "train_step", waits_for_the_device)
     learner = make_learner(device, layers=2)
@@ -112,14 +112,16 @@ def test_failed_capture_trains_eagerly_from_an_untouched_state(device, monkeypat
     assert torch.rand(1, device=device) < 1  # a failed capture can leave the generator locked
 
 
-def test_a_gpu_out_of_memory_gets_smaller_groups(gpu, tmp_path, monkeypatch):
-    monkeypatch.setattr(hardware, "group_size", lambda *_: 16)
+def test_a_gpu_out_of_memory_gets_smaller_stacks(gpu, tmp_path, monkeypatch):
+    monkeypatch.setattr(hardware, "stack_size", lambda *_: 16)
     torch.cuda.empty_cache()
     allowed = torch.cuda.memory_reserved() + 2e9  # 16 of these runs need about 5 GB
     torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
     try:
         sizes = {"batch_size": 8192, "epochs": 1, "epoch_steps": 2, "hidden": 16}
-        study = analyze(tmp_path, device="cuda", seeds=8, methods="learned", refit=False, **sizes)
+        study = analyze(
+            tmp_path, device="cuda", seeds=8, methods="learned", refit=False, shared=False, **sizes
+        )
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert study.metrics.query("method in ['all', 'learned']")["mae"].notna().sum() == 16

@@ -18,7 +18,7 @@ from tests.helpers import analyze
 from xai_prune.study.runs import RunFolders
 from xai_prune.training.backends import executors, workers
 
-STUDY = {"seeds": 2, "epochs": 4, "compact": True, "own": "side1,side2,road1-1"}
+STUDY = {"per_set": True, "seeds": 2, "epochs": 4, "compact": True, "own": "side1,side2,road1-1"}
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def shifts_of_one_epoch(monkeypatch):
 def assert_like(study, local):
     pd.testing.assert_frame_equal(study.sensors, local.sensors, rtol=1e-4)
     assert study.metrics["epochs"].equals(local.metrics["epochs"])
-    assert study.why()["added_mae"].count() == 3
+    assert study.why(3)["added_mae"].count() == 3
 
 
 def free_port():
@@ -77,7 +77,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(
     def kill_a_worker_midway(store, checkpoints):
         save(store, checkpoints)
         saves.append(len(checkpoints))
-        if len(saves) == 3:
+        if len(saves) == 7:
             executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
             busy.update(name for name, count in executed.items() if count)
             threading.Timer(0.05, workers[0].kill).start()
@@ -105,7 +105,7 @@ def test_any_executor_trains_and_gets_the_data_about_once_per_worker(tmp_path, l
 def test_a_worker_that_lacks_the_data_asks_for_it(tmp_path, local):
     class Forgetful(ThreadPoolExecutor):
         def submit(self, call, job):
-            workers._latest_series.clear()
+            workers._latest.clear()
             return super().submit(call, job)
 
     with Forgetful(1) as pool:
