@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from xai_prune.api.analyze import analyze
     from xai_prune.api.figures import write_figures
     from xai_prune.api.masks import Masks
+    from xai_prune.api.prepare import prepare
+    from xai_prune.api.sensor_selector import SensorSelector
     from xai_prune.api.study import Study
     from xai_prune.data.dataset import Dataset
     from xai_prune.data.loading import load
@@ -19,10 +21,12 @@ __all__ = [
     "Dataset",
     "InputError",
     "Masks",
+    "SensorSelector",
     "Study",
     "Verdict",
     "analyze",
     "load",
+    "prepare",
     "simulate",
     "write_figures",
 ]
@@ -31,10 +35,12 @@ __all__ = [
 _HOMES = {
     "Dataset": "data.dataset",
     "Masks": "api.masks",
+    "SensorSelector": "api.sensor_selector",
     "Study": "api.study",
     "Verdict": "analysis.verdict",
     "analyze": "api.analyze",
     "load": "data.loading",
+    "prepare": "api.prepare",
     "simulate": "data.simulate",
     "write_figures": "api.figures",
 }

@@ -10,14 +10,11 @@ from typing import Any, Literal
 from xai_prune.analysis.statements import question
 from xai_prune.api import sources
 from xai_prune.api.study import Study
-from xai_prune.data.dataset import Dataset
-from xai_prune.data.loading import load
-from xai_prune.data.options import DataOptions
 from xai_prune.errors import InputError
 from xai_prune.experiment.config import gather
 from xai_prune.experiment.experiment import Experiment
 from xai_prune.experiment.progress import ProgressBar
-from xai_prune.options import build, flag, names
+from xai_prune.options import build
 from xai_prune.settings import MapOptions
 from xai_prune.study.files import DamagedError
 from xai_prune.study.folder import StudyFolder
@@ -67,8 +64,7 @@ def analyze(
     if folder and stored:
         with suppress(DamagedError):
             fitted = folder.load_inputs()
-    reading = {name: options[name] for name in ["coords", *names(DataOptions)] if name in options}
-    dataset = _dataset(options.get("data"), reading)
+    dataset, reading = sources.from_options(options)
     experiment = Experiment.from_options(dataset, options, executor, stored, fitted)
     store, progress = folder or MemoryStore(experiment.manifest), ProgressBar(quiet)
     _introduce(experiment, progress)
@@ -110,11 +106,3 @@ def _check_report_is_possible(options: dict[str, Any]) -> None:
         from xai_prune.plotting.maps.tiles import tiles
 
         tiles(options["basemap"])
-
-
-def _dataset(source: Any, reading: dict[str, Any]) -> Dataset:
-    if not isinstance(source, Dataset):
-        return load(source, **reading)
-    if reading:
-        raise InputError(f"The data is already loaded. Give {flag(next(iter(reading)))} to load().")
-    return source

@@ -12,6 +12,7 @@ from xai_prune.errors import InputError
 from xai_prune.plotting.errors import error_curve, horizon_curve, period_curve
 from xai_prune.plotting.maps import static
 from xai_prune.plotting.maps.backdrop import Backdrop
+from xai_prune.plotting.maps.links import link_map
 from xai_prune.plotting.moran import moran_scatter
 from xai_prune.plotting.style import GREY
 from xai_prune.plotting.traces import example_forecast, training_curves
@@ -137,6 +138,23 @@ class StudyPlots(_Plots):
         """A place where kept sensors gather; 0 is the largest. The paper's Figure 6."""
         sensors = self._study.by_sensor(keep, method, seed)
         return self._close_up(sensors, place, Backdrop.from_options(roads, basemap), ax)
+
+    def adjacency(
+        self,
+        keep: int | None = None,
+        method: str | None = None,
+        seed: int | None = None,
+        *,
+        links: int | None = None,
+        roads: Any = None,
+        basemap: str = "none",
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The strongest `links` of `Study.adjacency` on the map; by default as many as sensors."""
+        graph = self._study.adjacency(keep, method, seed)
+        sensors = self._study.by_sensor(keep, method, seed)
+        under = Backdrop.from_options(roads, basemap)
+        return self._on(ax, link_map, sensors, graph, links or len(graph), under)
 
     def _dated(self, by_period: pd.DataFrame) -> pd.DataFrame:
         if not self._study.data.step_seconds or by_period.empty:

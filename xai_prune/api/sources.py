@@ -1,4 +1,4 @@
-"""Finding a study's readings again. A study holds no path, so this machine's cache notes it."""
+"""A study's readings, and finding them again. A study holds no path, so the cache notes it."""
 
 import json
 import os
@@ -14,12 +14,24 @@ import numpy as np
 from xai_prune.data.dataset import Dataset
 from xai_prune.data.downloads import cache_folder
 from xai_prune.data.loading import load
+from xai_prune.data.options import DataOptions
 from xai_prune.data.recent import load_like
 from xai_prune.data.simulate import simulate
 from xai_prune.errors import InputError
+from xai_prune.options import flag, names
 from xai_prune.preprocessing.facts import data_facts
 from xai_prune.schema.study import DataFacts
 from xai_prune.study.files import write_atomically
+
+
+def from_options(options: Mapping[str, Any]) -> tuple[Dataset, dict[str, Any]]:
+    """The `data` among the options of `analyze`, and those of them that say how to read it."""
+    reading = {name: options[name] for name in ["coords", *names(DataOptions)] if name in options}
+    if not isinstance(source := options.get("data"), Dataset):
+        return load(source, **reading), reading
+    if reading:
+        raise InputError(f"The data is already loaded. Give {flag(next(iter(reading)))} to load().")
+    return source, reading
 
 
 def remember(facts: DataFacts, source: Any, reading: Mapping[str, Any]) -> None:

@@ -1,10 +1,14 @@
 """The forecasters, one to a file, and the layers that learn a mask. Imports torch on demand."""
 
 import importlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from xai_prune.nn.forecaster import Forecaster
+    from xai_prune.nn.node_mask import NodeMask
+    from xai_prune.nn.prunegcrn import PruneGCRN
+
+__all__ = ["NodeMask", "PruneGCRN"]
 
 FORECASTERS = (
     "prunegcrn",
@@ -16,3 +20,12 @@ FORECASTERS = (
 
 def built_in(name: str) -> "Forecaster":
     return importlib.import_module(f"{__name__}.{name}").FORECASTER
+
+
+_HOMES = {"NodeMask": "node_mask", "PruneGCRN": "prunegcrn"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -13,7 +13,9 @@ from xai_prune.selection.problem import Problem
 from xai_prune.settings import Settings
 
 if TYPE_CHECKING:
-    from xai_prune.nn.network import Network
+    import torch
+
+    from xai_prune.nn.network import Network, Weights
 
 Forecast = Callable[[Windows], Values]
 """To [series, batch, step] in original units."""
@@ -78,16 +80,29 @@ class TrainedModel:
         """[listener, source] by sensor: the learned graph, if the model has one."""
         if self.forecaster.network is None:
             return None
-        import torch
-
-        series = len(fitted["mean"])
-        network = self.forecaster.network(Blueprint(self.settings, fitted, "cpu", series))
-        graph = network.adjacency(
-            {name: torch.tensor(each[None]) for name, each in self.weights.items()}
-        )
+        network, weights = self._network(fitted)
+        graph = network.adjacency({name: each[None] for name, each in weights.items()})
         if graph is None:
             return None
-        return graph.reshape(sensors, series // sensors, sensors, -1).sum(3).mean(1).numpy()
+        return graph.reshape(sensors, len(graph[0]) // sensors, sensors, -1).sum(3).mean(1).numpy()
+
+    def to_module(self, fitted: Arrays, mask: Mask) -> "torch.nn.Module | None":
+        if self.forecaster.network is None:
+            return None
+        import torch
+
+        network, weights = self._network(fitted)
+        kept = torch.from_numpy(mask.repeat(len(fitted["mean"]) // len(mask)))
+        module = network.to_module(weights, kept)
+        return None if module is None else module.eval()
+
+    def _network(self, fitted: Arrays) -> "tuple[Network, Weights]":
+        import torch
+
+        assert self.forecaster.network is not None
+        blueprint = Blueprint(self.settings, fitted, "cpu", len(fitted["mean"]))
+        weights = {name: torch.tensor(each) for name, each in self.weights.items()}
+        return self.forecaster.network(blueprint), weights
 
 
 class Predictor:

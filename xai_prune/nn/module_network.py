@@ -1,6 +1,7 @@
 """Any torch module as a network that the trainer can use."""
 
 import hashlib
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -61,6 +62,12 @@ class ModuleNetwork(Network):
             weights[name].data[0] = given[name.removeprefix(PREFIX)]
         return forecast.permute(2, 0, 1)[None].float()
 
+    def to_module(self, weights: Weights, kept: Tensor) -> torch.nn.Module:
+        module = self._made(seed=0)
+        for name, each in _state(module).items():
+            each.detach().copy_(weights[name])
+        return module
+
     def _made(self, seed: int) -> torch.nn.Module:
         """One pass gives lazy modules their weights, and finds a wrong shape before training."""
         sensors, window, steps = self.sizes
@@ -69,6 +76,13 @@ class ModuleNetwork(Network):
             module = self.make(*self.sizes)
             if not isinstance(module, torch.nn.Module):
                 raise InputError(f"model= gave a {type(module).__name__}, and no torch.nn.Module.")
+            try:
+                inspect.signature(module.forward).bind("x", "seen")
+            except TypeError:
+                raise InputError(
+                    f"{type(module).__name__}.forward must take two arguments, x and seen. Wrap "
+                    "the model in a module whose forward does."
+                ) from None
             x = torch.zeros(2, window, sensors)
             with torch.no_grad():
                 output = module.cpu().eval()(x, x == 0)
@@ -83,5 +97,11 @@ class ModuleNetwork(Network):
 
 
 def _state(module: torch.nn.Module) -> Weights:
+    """A buffer that is sparse or holds infinity, as an attention mask does, stays as it is made:
+    the optimizer's arithmetic on the run's one flat vector would turn it into NaN."""
     named = [*module.named_parameters(), *module.named_buffers()]
-    return {PREFIX + name: each for name, each in named if each.layout == torch.strided}
+    return {
+        PREFIX + name: each
+        for name, each in named
+        if each.layout == torch.strided and (each.requires_grad or each.isfinite().all())
+    }

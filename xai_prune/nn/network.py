@@ -8,7 +8,7 @@ series, which is one variable of one sensor, for a node.
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from torch import Generator, Tensor
+from torch import Generator, Tensor, nn
 
 from xai_prune.nn.engine import Engine
 
@@ -66,4 +66,8 @@ class Network(ABC):
 
     def adjacency(self, weights: Weights) -> Tensor | None:
         """[run, listener, source]: the learned graph, if it has one."""
+        return None
+
+    def to_module(self, weights: Weights, kept: Tensor) -> nn.Module | None:
+        """One run as an ordinary torch module, if it has such a form. `kept` is its mask."""
         return None

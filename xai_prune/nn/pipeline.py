@@ -12,7 +12,7 @@ from torch import Tensor
 from xai_prune.nn.engine import Engine, has_bf16
 from xai_prune.nn.forecaster import Blueprint, Forecast, Forecaster
 from xai_prune.nn.network import Inputs, Weights
-from xai_prune.preprocessing.scaling import INPUT_BOUND
+from xai_prune.preprocessing.scaling import INPUT_BOUND, SUSPECT_ZERO
 from xai_prune.preprocessing.windows import Values, Windows
 from xai_prune.schema.runs import Arrays, Mask
 
@@ -49,7 +49,7 @@ class Pipeline:
             readings.clamp_(-INPUT_BOUND, INPUT_BOUND)
         suspect = None
         if settings.outages and self.network.reads_suspects:
-            suspect = (batch.past == 0) & (readings.abs() > 2)
+            suspect = (batch.past == 0) & (readings.abs() > SUSPECT_ZERO)
         profile = (batch.expected - self.mean).div_(scale)
         inputs = Inputs(readings, mask, profile, batch.clock, suspect)
         residuals = self.network.forecast(weights, inputs, engine)

@@ -7,6 +7,8 @@ from xai_prune.preprocessing.screening import typical
 
 INPUT_BOUND = 20.0
 """In scales. A robust model sees nothing farther from the usual reading."""
+SUSPECT_ZERO = 2
+"""In scales. A zero that far from the usual reading is likely an outage."""
 OUTSIZED = 8
 """A series whose errors are this many times the upper quartile's counts as that quartile does."""
 
