@@ -52,7 +52,7 @@ class ModuleNetwork(Network):
         # The product carries Binary Clamp's gradient to the mask.
         mask = inputs.mask[0, :, None, None]
         x, seen = inputs.readings[0].nan_to_num() * mask, ~inputs.readings[0].isnan() & (mask > 0)
-        state = {name: weights[name][0].to(each.dtype) for name, each in self.state.items()}
+        state = {name: _like(each, weights[name][0]) for name, each in self.state.items()}
         buffers = {name: state[name].detach().clone() for name in self.untrained}
         self.module.train(torch.is_grad_enabled())
         given = {name.removeprefix(PREFIX): each for name, each in (state | buffers).items()}
@@ -65,7 +65,7 @@ class ModuleNetwork(Network):
     def to_module(self, weights: Weights, kept: Tensor) -> torch.nn.Module:
         module = self._made(seed=0)
         for name, each in _state(module).items():
-            each.detach().copy_(weights[name])
+            each.detach().copy_(_like(each, weights[name]))
         return module
 
     def _made(self, seed: int) -> torch.nn.Module:
@@ -94,6 +94,11 @@ class ModuleNetwork(Network):
         if not any(each.requires_grad for each in module.parameters()):
             raise InputError("The model has no parameter to train.")
         return module
+
+
+def _like(own: Tensor, stored: Tensor) -> Tensor:
+    """A run holds floats only, and its file gives a scalar one axis."""
+    return stored.view_as(own).to(own.dtype)
 
 
 def _state(module: torch.nn.Module) -> Weights:
