@@ -167,6 +167,8 @@ def _by_name(options: dict[str, Any]) -> dict[str, Any]:
     options |= {OWN_METHODS: own, "methods": []}
     for method in [methods] if callable(methods) or isinstance(methods, Selector) else methods:
         if not isinstance(method, str):
+            if not (callable(method) or isinstance(method, Selector)):
+                raise InputError(f"A method cannot be {method!r}. Give a name, or a function.")
             selector = (
                 method
                 if isinstance(method, Selector)
@@ -174,14 +176,14 @@ def _by_name(options: dict[str, Any]) -> dict[str, Any]:
             )
             method = selector.name
             if method in (*own, *SELECTORS, *RESERVED) or re.fullmatch(rf"{runs.OWN}\d*", method):
-                raise InputError(f"The name '{method}' is taken. Give your method another.")
+                raise InputError(f"The name '{method}' is taken. Give your method another __name__.")
             own[method] = selector
         options["methods"].append(method)
     return options
 
 
 def _name_of(function: Any) -> str:
-    inner = getattr(function, "func", function)  # of a partial
+    inner = function if hasattr(function, "__name__") else getattr(function, "func", function)
     return re.sub(r"\W", "", getattr(inner, "__name__", type(inner).__name__)) or "unnamed"
 
 

@@ -10,7 +10,6 @@ from xai_prune.errors import InputError
 from xai_prune.evaluation.scoring import evaluate, validate
 from xai_prune.experiment.config import Config
 from xai_prune.experiment.sets import LearnedRanking, shared_model
-from xai_prune.nn import linear
 from xai_prune.nn.forecaster import Predictor, TrainedModel
 from xai_prune.preprocessing.prepared import TEST
 from xai_prune.schema.results import Result
@@ -74,7 +73,7 @@ def decide(store: StudyStore, problem: Problem, config: Config, backend: Backend
     if not means:
         raise InputError("The training diverged. Start a new study with a smaller --learning-rate.")
     winner = min(means, key=means.__getitem__)
-    is_trained = winner != linear.FORECASTER.name
+    is_trained = config.forecaster(winner).network is not None
     return replace(
         manifest,
         settings=manifest.contenders[winner],

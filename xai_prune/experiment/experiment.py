@@ -170,7 +170,7 @@ def _devices(plan: Plan, executor: Executor | None, model: str | None) -> tuple[
         raise InputError("An executor goes with neither scheduler nor all_gpus. Give one of them.")
     if plan.scheduler or executor is not None:
         return "cpu", "the workers", plan.device == "cuda"
-    if model in nn.FORECASTERS and not nn.built_in(model).network and not plan.all_gpus:
+    if nn.is_closed_form(model) and not plan.all_gpus:
         return "cpu", "", False
     import torch
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from xai_prune.errors import InputError
-from xai_prune.nn import linear
+from xai_prune.nn import is_closed_form, linear
 from xai_prune.schema.runs import (
     CALENDAR,
     COMPACT,
@@ -38,14 +38,14 @@ def planned_runs(
     runs = [Run(model, CALENDAR, 0, 0)]
     if settings.horizon:
         runs.append(Run(model, PERSISTENCE, sensors, 0))
-    if model != linear.FORECASTER.name:
+    if model != linear.FORECASTER.name:  # which needs no reference but itself
         runs += [Run(model, LINEAR_REFERENCE, size, 0) for size in [sensors, *kept]]
     for seed in range(plan.seeds):
         if settings.per_set or not seed:
             runs.append(Run(model, UNPRUNED, sensors, seed))
         runs += [Run(model, method, size, seed) for size in kept for method in plan.methods]
         runs += [Run(model, method, size, seed) for method, size in own_sizes.items()]
-    if plan.refit and model != linear.FORECASTER.name:
+    if plan.refit and not is_closed_form(model):
         runs += [run._replace(method=REFIT) for run in runs if run.method == LEARNED]
     if plan.compact:
         method = leading_method(plan)

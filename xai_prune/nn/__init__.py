@@ -22,6 +22,11 @@ def built_in(name: str) -> "Forecaster":
     return importlib.import_module(f"{__name__}.{name}").FORECASTER
 
 
+def is_closed_form(name: str | None) -> bool:
+    """Whether it is solved and not trained, so that it needs no torch and has nothing to refit."""
+    return name in FORECASTERS and built_in(name).network is None
+
+
 _HOMES = {"NodeMask": "node_mask", "PruneGCRN": "prunegcrn"}
 
 

@@ -49,7 +49,8 @@ class Selector:
             # Ranks, as the integer program adds scores up and theirs may be of any size.
             return -np.argsort(np.argsort(-scores, kind="stable")).astype(float)
 
-        return cls(name, (function.__doc__ or "Your own method.").strip().splitlines()[0], score)
+        text = getattr(function, "func", function).__doc__ or ""  # a partial's is not its own
+        return cls(name, text.strip().partition("\n")[0] or "Your own method.", score)
 
 
 def affordable_scores(score: ScoreFunction, sample: Sample, count: int) -> Scores:
