@@ -49,6 +49,11 @@ class SensorSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     (4032, 3)
     """
 
+    ranking_: NDArray[np.int64]
+    mean_: NDArray[np.float64]
+    scale_: NDArray[np.float64]
+    correlation_: NDArray[np.float64]
+
     def __init__(
         self,
         n_sensors: int | None = None,
@@ -155,7 +160,9 @@ class SensorSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             return Selector.from_function("given", self.method).score(sample, count)
         if self.method == FORWARD:
             lengths = np.linalg.norm(sample.residuals, axis=0)
-            grouped = regions(sample.residuals / np.where(lengths > 0, lengths, 1))
+            grouped = regions(
+                sample.residuals / np.where(lengths > 0, lengths, 1).astype(np.float32)
+            )
             weights = self.scale_ / (self.scale_.max() or 1)
             by_region = [self._moments(members) for members in grouped]
             return ridge.forward_ranking(by_region, grouped, weights, sample, self.penalty)

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Generator, Tensor
@@ -11,8 +11,10 @@ from torch.func import functional_call
 
 from xai_prune.errors import InputError
 from xai_prune.nn.engine import Engine
-from xai_prune.nn.forecaster import Blueprint
 from xai_prune.nn.network import Inputs, Network, Weights
+
+if TYPE_CHECKING:
+    from xai_prune.nn.forecaster import Blueprint
 
 PREFIX = "module."
 CELLS_PER_INPUT = 256  # a guess, as the module's insides are unknown
@@ -27,7 +29,7 @@ class ModuleNetwork(Network):
 
     pure = False  # dropout, running statistics, and whatever else a module may do
 
-    def __init__(self, make: Callable[..., Any], blueprint: Blueprint) -> None:
+    def __init__(self, make: Callable[..., Any], blueprint: "Blueprint") -> None:
         self.make, settings = make, blueprint.settings
         self.sizes = (blueprint.series, settings.window, settings.outputs)
         self.step_cells = blueprint.series * settings.hidden

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from xai_prune.nn.engine import Engine, has_bf16
-from xai_prune.nn.forecaster import Blueprint, Forecast, Forecaster
 from xai_prune.nn.network import Inputs, Weights
 from xai_prune.preprocessing.scaling import INPUT_BOUND, SUSPECT_ZERO
 from xai_prune.preprocessing.windows import Values, Windows
 from xai_prune.schema.runs import Arrays, Mask
+
+if TYPE_CHECKING:
+    from xai_prune.nn.forecaster import Blueprint, Forecast, Forecaster
 
 
 class Batch(NamedTuple):
@@ -29,7 +31,7 @@ class Batch(NamedTuple):
 class Pipeline:
     """Needs no readings: the blueprint has what was taken from the training rows."""
 
-    def __init__(self, forecaster: Forecaster, blueprint: Blueprint) -> None:
+    def __init__(self, forecaster: "Forecaster", blueprint: "Blueprint") -> None:
         assert forecaster.network is not None
         self.settings, self.device = blueprint.settings, torch.device(blueprint.device)
         self.mean, self.scale = (
@@ -55,7 +57,7 @@ class Pipeline:
         residuals = self.network.forecast(weights, inputs, engine)
         return torch.addcmul(batch.expected[..., -settings.outputs :], residuals, scale)
 
-    def frozen(self, stored: Arrays, precision: str = "fp32") -> Callable[[Mask], Forecast]:
+    def frozen(self, stored: Arrays, precision: str = "fp32") -> "Callable[[Mask], Forecast]":
         """From one run's stored weights, its forecast for any series that it may see."""
         weights = {name: self.tensor(weight[None]) for name, weight in stored.items()}
         halved = precision == "auto" and has_bf16(self.device)
