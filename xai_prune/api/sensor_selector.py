@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
+from sklearn.preprocessing import normalize
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -52,7 +53,7 @@ class SensorSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     ranking_: NDArray[np.int64]
     mean_: NDArray[np.float64]
     scale_: NDArray[np.float64]
-    correlation_: NDArray[np.float64]
+    correlation_: NDArray[Any]
 
     def __init__(
         self,
@@ -159,10 +160,7 @@ class SensorSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         if callable(self.method):
             return Selector.from_function("given", self.method).score(sample, count)
         if self.method == FORWARD:
-            lengths = np.linalg.norm(sample.residuals, axis=0)
-            grouped = regions(
-                sample.residuals / np.where(lengths > 0, lengths, 1).astype(np.float32)
-            )
+            grouped = regions(normalize(sample.residuals, axis=0))
             weights = self.scale_ / (self.scale_.max() or 1)
             by_region = [self._moments(members) for members in grouped]
             return ridge.forward_ranking(by_region, grouped, weights, sample, self.penalty)

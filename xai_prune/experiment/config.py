@@ -176,7 +176,7 @@ def _by_name(options: dict[str, Any]) -> dict[str, Any]:
             )
             method = selector.name
             if method in (*own, *SELECTORS, *RESERVED) or re.fullmatch(rf"{runs.OWN}\d*", method):
-                raise InputError(f"The name '{method}' is taken. Give your method another __name__.")
+                raise InputError(f"The name '{method}' is taken. Give your method a new __name__.")
             own[method] = selector
         options["methods"].append(method)
     return options
