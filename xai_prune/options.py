@@ -20,9 +20,13 @@ def option(
     least: float | None = None,
     below: float | None = None,
     shown_as: str | None = None,
+    pairs: bool = False,
 ) -> Any:
-    """Declare an option. Its annotation says how text is parsed; the bounds apply to numbers."""
-    details = {"help": help, "least": least, "below": below, "shown_as": shown_as}
+    """Declare an option. Its annotation says how text is parsed; the bounds apply to numbers.
+
+    A list of `pairs` holds items such as NAME=A,B, so commas do not separate its items.
+    """
+    details = {"help": help, "least": least, "below": below, "shown_as": shown_as, "pairs": pairs}
     return dataclasses.field(default=default, metadata=details)
 
 
@@ -43,8 +47,21 @@ def spelled(name: str, value: object) -> str:
     """
     if isinstance(value, bool):
         return flag(name if value else f"no_{name}")
+    return f"{flag(name)} {shlex.quote(_joined(value))}"
+
+
+def _joined(value: object) -> str:
     items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    return f"{flag(name)} {shlex.quote(','.join(map(str, items)))}"
+    return ",".join(map(str, items))
+
+
+def typed(**options: object) -> str:
+    """Several options, as a message advises them.
+
+    >>> typed(skip_rows=[1, 3], comment="#")
+    "--skip-rows 1,3 --comment '#'"
+    """
+    return " ".join(spelled(name, value) for name, value in options.items())
 
 
 def names(*declarations: Any) -> list[str]:
@@ -83,7 +100,11 @@ def _parse(value: Any, annotation: Any, field: dataclasses.Field[Any]) -> Any:
     if kind is Any:
         return value
     if get_origin(kind) is tuple:
-        if isinstance(value, str):
+        if field.metadata["pairs"] and isinstance(value, Mapping):
+            value = [f"{name}={_joined(each)}" for name, each in value.items()]
+        elif field.metadata["pairs"] and isinstance(value, str):
+            value = [value]
+        elif isinstance(value, str):
             value = [part.strip() for part in value.split(",") if part.strip()]
         items = value if isinstance(value, Iterable) else [value]
         return tuple(dict.fromkeys(_parse(item, get_args(kind)[0], field) for item in items))

@@ -1,8 +1,14 @@
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
+import typer
 
+from xai_prune.cli.declared import with_options
 from xai_prune.data.loading import load
+from xai_prune.data.options import DataOptions
 from xai_prune.errors import InputError
 
 AWKWARD_IDS = ["001001", "NA", "400017", "Peñón 2", "1001", "null", "1e3", "x"]
@@ -66,3 +72,49 @@ def refusal():
         return str(caught.value)
 
     return message
+
+
+@pytest.fixture
+def follow():
+    """Loads as a user would who knows only what the messages advise, and their own `choices`."""
+
+    def run(source, *arguments, choices=()):
+        arguments, choices = list(arguments), list(choices)
+        for _ in range(6):
+            try:
+                return load(source, **_parsed(arguments))
+            except InputError as error:
+                message = str(error)
+            if choices and all(word in message for word in shlex.split(choices[0])):
+                advice = choices.pop(0)
+            else:
+                found = re.search(
+                    r"[Gg]ive((?: --[\w-]+(?:[ =](?!--)(?:'.*?'|\S*[^\s.,;]))?)+)", message
+                )
+                assert found, message
+                advice = found[1]
+            arguments += shlex.split(advice)
+        raise AssertionError(message)
+
+    return run
+
+
+def _parsed(arguments):
+    """Through the command line's own parser."""
+    app, options = typer.Typer(), {}
+
+    @app.command()
+    @with_options({"Data": DataOptions})
+    def keep(**given):
+        options.update(given)
+
+    app(arguments, standalone_mode=False)
+    return options
+
+
+@pytest.fixture
+def hourly():
+    """Three days of three stations, around the turn of a month."""
+    times = pd.date_range("2024-01-30", periods=72, freq="h", name="time")
+    values = np.random.default_rng(1).normal(40, 9, (72, 3)).round(1)
+    return pd.DataFrame(values, times, ["4", "8", "11"])

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 READINGS = "time,001,Ωmega\n2024-01-01 00:00,1,0\n2024-01-01 00:05,3,8\n"
-NOT_ON_A_BARE_NODE = "torch geopandas pyproj shapely pooch requests openpyxl matplotlib"
+NOT_ON_A_BARE_NODE = "torch geopandas pyproj shapely pooch requests openpyxl matplotlib xarray h5py"
 
 
 def run(*arguments, without="", **environment):
@@ -73,3 +73,20 @@ def test_datasets_lists_what_is_cached(empty_cache):
     assert names == ["pems-bay", "metr-la", "pemsd3", "pemsd4", "pemsd7", "pemsd8"]
     assert [line.split()[0] for line in lines if "(cached)" in line] == ["pemsd4"]
     assert str(empty_cache) in lines[-1]
+
+
+def test_a_repeated_option_adds_or_is_refused(write):
+    paths = [write(READINGS), write(READINGS.replace("00:0", "00:1"), "more.csv")]
+    result = run("inspect", *paths, "--missing=0", "--missing=8", "--json")
+    assert [json.loads(result.stdout)[key] for key in ("rows", "missing")] == [4, 4]
+    for twice in ("--step 5min --step 1h", "--header --no-header", "--coords a --coords b"):
+        result = run("inspect", *paths, *twice.split())
+        assert (result.returncode, "given 2 times" in result.stderr) == (2, True)
+
+
+def test_control_characters_do_not_reach_the_terminal(write):
+    text = "time,site,name,value\n2024-01-01,a\x1b[2J,Elm\x07\x9b,1\n2024-01-02,b,Fir,\n"
+    output = run("inspect", write(text)).stdout
+    assert output.replace("\n", "").isprintable()
+    assert r"a\x1b[2J" in output
+    assert r"Elm\x07\x9b" in output

@@ -30,7 +30,7 @@ FILES = {
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.requests.append(self.path)
+        self.server.requests.append(self.headers["User-Agent"])
         fault = self.server.faults.pop(0) if self.server.faults else None
         body = FILES[self.path[1:]]
         self.send_response(403 if fault == "forbidden" else 200)
@@ -81,6 +81,11 @@ def test_flows_come_with_their_clock_and_zero_as_a_value():
     data = load("pemsd8")
     assert data.values[:, 0].tolist() == [0, 6, 12, 18]
     assert list(data.times) == list(pd.date_range("2016-07-01", periods=4, freq="5min"))
+
+
+def test_downloads_name_this_program(server):
+    load("pemsd8")
+    assert server.requests == ["xai-prune"]
 
 
 def test_progress_shows_on_a_terminal(monkeypatch, capsys):

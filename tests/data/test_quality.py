@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from xai_prune.data.loading import load
+from xai_prune.data.quality import far_positions
 from xai_prune.data.summary import summarise
 
 EVERYWHERE = slice(None)
@@ -37,7 +38,15 @@ def test_healthy_data_and_scattered_zeros_need_no_remark(healthy):
             -999,
             "occurs in 2 cells. If it means 'no reading', give --missing=-999",
         ),
+        (slice(50, 52), "c", 999, "The value 999 occurs in 3 cells"),
+        (slice(50, 79), "c", 61.5, "up to 30 equal values in a row, in 1 sensor: c."),
         (EVERYWHERE, "a", np.arange(200.0), "'a' rises steadily"),
+        (
+            EVERYWHERE,
+            "d",
+            np.arange(200) % 150 // 2 * 0.7 + 1,
+            "Running totals, it seems, in 1 sensor: d.",
+        ),
     ],
 )
 def test_a_planted_flaw_is_the_one_remark(rows, columns, value, expected, healthy):
@@ -56,3 +65,25 @@ def test_the_summary_leaves_out_what_is_missing(network):
     assert (summary["min"], summary["max"]) == (np.nanmin(truth), np.nanmax(truth))
     assert pd.Timestamp(summary["end"]) == truth.index[-1]
     assert summary["located"] == 0
+
+
+def test_a_code_behind_another_is_named_too(healthy):
+    healthy.loc[[5, 9, 20], "c"] = [65535, 999, -9999]
+    assert [note.split()[2] for note in load(healthy).notes] == ["-9999", "65535", "999"]
+
+
+def test_a_coarse_instrument_is_not_frozen(healthy):
+    healthy["c"] = np.repeat([1, 2, 1, 3, 1, 2, 1, 2], 25)
+    assert load(healthy).notes == ()
+
+
+def test_far_positions(healthy):
+    points = np.random.default_rng(0).normal([179.9, -17], 0.2, (20, 2))
+    points[:, 0] = (points[:, 0] + 180) % 360 - 180  # on both sides of the date line
+    assert not far_positions(points).any()
+    points[3], points[7, 1], points[9, 0] = np.nan, 17, 17.99
+    assert np.flatnonzero(far_positions(points)).tolist() == [7, 9]
+    metres = np.array([[440, 4470], [441, 4472], [443, 4471], [44, 4470], [442, 4469]]) * 1000.0
+    assert np.flatnonzero(far_positions(metres, "EPSG:32630")).tolist() == [3]
+    sites = pd.DataFrame({"id": healthy.columns, "lat": 44, "lon": [-93, -93.1, 93, -93.2, -93.3]})
+    assert "Far from all other sensors: c." in load(healthy, sites).notes[0]

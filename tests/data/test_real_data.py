@@ -70,3 +70,38 @@ def test_the_catalogue_agrees_with_the_list_of_sources(benchmark, real_data):
 def test_the_checksum_of_the_bay_positions_fits_the_file(real_data):
     digest = hashlib.sha256((real_data / BAY).read_bytes()).hexdigest()
     assert BENCHMARKS[0].positions.checksum == f"sha256:{digest}"
+
+
+def figures(data, *keys):
+    return [round(summarise(data)[key], 4) for key in keys]
+
+
+def test_madrid(real_data, follow, refusal):
+    folder = real_data / "madrid-air"
+    found = follow(folder, "--where", "MAGNITUD=8")
+    assert figures(found, "sensors", "rows", "observed", "mean") == [24, 4_344, 100_618, 26.4417]
+    options = vars(found.options) | {"where": None, "variable_column": "MAGNITUD"}
+    data = load(folder, folder / "stations/stations.csv", **options | {"name_column": "ESTACION"})
+    np.testing.assert_array_equal(data.by_variable()[..., data.variables.index("8")], found.values)
+    assert (figures(data, "located"), data.names[0], all(data.names)) == (
+        [24],
+        "Plaza de España",
+        True,
+    )
+    assert "--crs" in refusal(folder, folder / "stations/damaged.csv", **options)
+    projected = load(folder, folder / "stations/damaged.csv", **options | {"crs": "EPSG:25830"})
+    assert figures(projected, "located") == [24]
+
+
+def test_beijing(real_data, follow):
+    found = follow(real_data / "beijing-air", choices=["--value-column PM2.5"])
+    assert figures(found, "sensors", "rows", "observed", "mean") == [12, 35_064, 412_029, 79.7934]
+    options = vars(found.options) | {"value_column": "PM2.5,PM10,SO2,NO2,CO,O3"}
+    data = load(real_data / "beijing-air", **options)
+    np.testing.assert_array_equal(data.values[:, ::6], found.values)
+
+
+def test_rain_gauges(real_data):
+    data = load(real_data / "emilia-rain")
+    assert figures(data, "sensors", "located", "rows", "mean") == [319, 319, 768, 0.0736]
+    assert (data.to_frame().count().gt(0).sum(), data.units) == (287, ("mm",))

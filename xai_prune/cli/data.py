@@ -10,12 +10,14 @@ from xai_prune.cli.declared import with_options
 from xai_prune.data.catalog import BENCHMARKS
 from xai_prune.data.downloads import CACHE_VARIABLE, cache_folder
 from xai_prune.data.options import DataOptions
-from xai_prune.wording import duration, listed
+from xai_prune.wording import counted, duration, listed
 
 
 @with_options({"Data": DataOptions})
 def inspect(
-    data: Annotated[str, typer.Argument(help="A file of readings, or a dataset's name.")],
+    data: Annotated[
+        list[str], typer.Argument(help="Files of readings, their folder, or a dataset's name.")
+    ],
     coords: Annotated[
         str | None, typer.Option(metavar="FILE", help="The sensors' ids and coordinates.")
     ] = None,
@@ -55,6 +57,8 @@ def datasets() -> None:
 
 def describe(summary: dict[str, Any]) -> str:
     """A summary of data as lines of text."""
+    from xai_prune.data.ids import printable
+
     period = "no dates (give --start and --step)"
     if summary["start"]:
         period = f"{summary['start']} to {summary['end']}".replace("T", " ")
@@ -64,11 +68,22 @@ def describe(summary: dict[str, Any]) -> str:
     facts = {
         "Data": summary["name"],
         "Sensors": f"{summary['sensors']:,} ({listed(summary['ids'], most=5)})",
+        "Names": listed(filter(None, summary["names"]), most=5),
         "Rows": f"{summary['rows']:,}",
         "Time": period,
         "Readings": counts,
-        "Values": "{min:g} to {max:g}, mean {mean:.6g}".format_map(summary),
+        "Values": "" if summary["variables"] else _range(summary),
         "Positions": "{located:,} in {crs}".format_map(summary) if summary["located"] else "none",
     }
-    lines = [f"{label:<11}{fact}" for label, fact in facts.items()]
-    return "\n".join(lines + [f"Note: {note}" for note in summary["notes"]])
+    lines = [f"{label:<11}{fact}" for label, fact in facts.items() if fact]
+    lines += [
+        f"{'Variable':<11}{each['name']} at {counted(each['sensors'], 'sensor')}: {_range(each)}"
+        for each in summary["variables"]
+    ]
+    return "\n".join(map(printable, lines + [f"Note: {note}" for note in summary["notes"]]))
+
+
+def _range(figures: dict[str, Any]) -> str:
+    if not figures["observed"]:
+        return "no readings"
+    return "{min:g} to {max:g}, mean {mean:.6g} {unit}".format_map(figures).rstrip()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,8 @@ class Dataset:
     """[sensor] what people call it, if the source says; "" for a sensor without a name."""
     units: tuple[str, ...] = ()
     """[variable] if the source says; "" for a variable without one."""
+    inferred: dict[str, Any] = field(default_factory=dict)
+    """What the source itself showed, such as its decimal mark, and a short excerpt may not."""
 
     def fingerprint(self) -> str:
         """A digest of the ids, readings and times; names and positions are no part of it."""
@@ -57,6 +60,10 @@ class Dataset:
         # NaN has many bit patterns, and zero has two.
         digest.update(np.nan_to_num(self.values + 0, nan=np.inf).astype("<f4").tobytes())
         return digest.hexdigest()
+
+    def by_variable(self) -> NDArray[np.float32]:
+        """`values` as [row, sensor, variable]."""
+        return self.values.reshape(len(self.values), len(self.ids), -1)
 
     def listed_positions(self) -> list[list[float] | None] | None:
         """`positions` as plain values, with None for a sensor that has none."""

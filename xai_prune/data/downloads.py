@@ -9,6 +9,7 @@ from xai_prune.data.catalog import Remote
 from xai_prune.errors import InputError
 
 CACHE_VARIABLE = "XAI_PRUNE_CACHE"
+USER_AGENT = "xai-prune"  # Zenodo has refused that of requests
 RETRIES = 2  # transfers from Zenodo are reported to be cut short at times
 
 
@@ -31,12 +32,16 @@ def fetch(remote: Remote) -> Path:
         retry_if_failed=RETRIES,
     )
     downloader = pooch.HTTPDownloader(
-        progressbar=sys.stderr.isatty(), chunk_size=2**16, hooks={"response": _close_if_refused}
+        progressbar=sys.stderr.isatty(),
+        chunk_size=2**16,
+        headers={"User-Agent": USER_AGENT},
+        hooks={"response": _close_if_refused},
     )
     try:
         return Path(cache.fetch(remote.file, downloader=downloader))
     except (OSError, ValueError) as error:  # the errors of requests are OSErrors
-        stale = "The copy in the cache has the wrong checksum. " * (folder / remote.file).exists()
+        is_stale = (folder / remote.file).exists()
+        stale = "The copy in the cache has the wrong checksum. " if is_stale else ""
         raise InputError(
             f"{stale}Could not download {remote.file}: {_cause(error)}. Try again, or get it from "
             f"{remote.url} and save it as {folder / remote.file} "

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +16,40 @@ def match(labels: Sequence[str], ids: Sequence[str]) -> NDArray[np.int64]:
     array([ 1,  0, -1])
     """
     exact = {name: sensor for sensor, name in enumerate(ids)}
-    uses, present = Counter(map(_loosely, ids)), set(labels)
+    uses, present = Counter(map(loosely, ids)), set(labels)
     loose = {
-        _loosely(name): sensor
+        loosely(name): sensor
         for name, sensor in exact.items()
-        if uses[_loosely(name)] == 1 and name not in present
+        if uses[loosely(name)] == 1 and name not in present
     }
-    return np.array([exact.get(each, loose.get(_loosely(each), -1)) for each in labels], np.int64)
+    return np.array([exact.get(each, loose.get(loosely(each), -1)) for each in labels], np.int64)
 
 
-def _loosely(label: str) -> str:
+def loosely(label: str) -> str:
     """An id without what a trip through a spreadsheet changes.
 
-    >>> _loosely("001001"), _loosely("1001.0"), _loosely("North"), _loosely("'=a")
+    >>> loosely("001001"), loosely("1001.0"), loosely("North"), loosely("'=a")
     ('1001', '1001', 'north', '=a')
     """
     number = re.fullmatch(r"0*(\d+)(\.0)?", label)
     return number[1] if number else label.casefold().removeprefix("'")
+
+
+def printable(text: str) -> str:
+    r"""Text from a file, without the control characters that a terminal would obey.
+
+    >>> print(printable("Peñón\x1b[2J"))
+    Peñón\x1b[2J
+    """
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text
+    )
+
+
+def like(pattern: str, name: str) -> bool:
+    """Whether a name fits a pattern in which * stands for any text.
+
+    >>> like("*_Flag", "NO2_flag"), like("NO2 [ppb]", "NO2 [ppb]"), like("NO2", "NO2_flag")
+    (True, True, False)
+    """
+    return fnmatchcase(name.casefold(), re.sub(r"([\[?])", r"[\1]", pattern.casefold()))

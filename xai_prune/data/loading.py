@@ -3,35 +3,30 @@
 import os
 import shlex
 from dataclasses import replace
-from itertools import starmap
-from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from xai_prune.data.catalog import BENCHMARKS, Benchmark, find_benchmark
+from xai_prune.data import sources
+from xai_prune.data.catalog import Benchmark, find_benchmark
 from xai_prune.data.dataset import Dataset
 from xai_prune.data.downloads import fetch
-from xai_prune.data.io import arrays, files
-from xai_prune.data.io.layout import to_readings
+from xai_prune.data.ids import printable
+from xai_prune.data.io.limits import too_large
 from xai_prune.data.io.positions import locate
-from xai_prune.data.io.readings import Readings
-from xai_prune.data.io.sites import is_in_degrees, read_sites
+from xai_prune.data.io.sites import is_in_degrees, read_sites, sites_in
 from xai_prune.data.io.table import Table
 from xai_prune.data.io.timeline import to_dataset
 from xai_prune.data.options import DataOptions
 from xai_prune.data.quality import remarks
+from xai_prune.data.sources import Source
 from xai_prune.errors import InputError
 from xai_prune.options import build, flag, refuse_unknown, spelled
 from xai_prune.wording import listed
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | NDArray[Any]
 Coordinates: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
-_TABLE_OPTIONS = ("time_column", "sensor_column", "value_column", "ignore_columns")
-_UNREADABLE = (".pkl", ".pickle", ".pt", ".mat", ".xls", ".ods", ".json", ".nc", ".feather")
+_BELOW_LIMIT = {"half": "half the limit", "limit": "the limit"}
 
 
 def load(
@@ -39,11 +34,20 @@ def load(
 ) -> Dataset:
     """Read a sensor network's readings and, if given, its positions.
 
-    `source` is a file, the name of a public dataset, a DataFrame (wide or long) or an array of
-    time x sensor. Without it, a simulated road network is returned. `coords` is a file, a
-    DataFrame or a GeoDataFrame. `options` are those of `xai-prune inspect`, with underscores.
     Whatever cannot be read with certainty raises `InputError`.
 
+    Parameters
+    ----------
+    source
+        A file, a list of files, a folder, the name of a public dataset, a DataFrame (wide or
+        long) or an array of time x sensor. Without it, a simulated road network is returned.
+    coords
+        A file, a DataFrame or a GeoDataFrame of the sensors' positions.
+    **options
+        Those of `xai-prune inspect`, with underscores. `where` may also be a dict.
+
+    Examples
+    --------
     >>> times = pd.date_range("2024-05-01", periods=3, freq="5min")
     >>> speeds = pd.DataFrame({"north": [61, 0, 58], "south": [47, 52, 50]}, index=times)
     >>> sites = pd.DataFrame({"id": ["south", "north"], "lat": [37.2, 37.4], "lon": [-122, -121]})
@@ -60,20 +64,22 @@ def load(
         return replace(data, arguments="")
     arguments = _arguments(source, coords, given)
     if (benchmark := _benchmark(source)) is None:
-        return replace(_load(source, coords, build(DataOptions, given)), arguments=arguments)
+        return replace(load_with(source, coords, build(DataOptions, given)), arguments=arguments)
     chosen = build(DataOptions, benchmark.defaults() | given)
     path = fetch(benchmark.readings)
     if coords is None and benchmark.positions is not None:
         coords = fetch(benchmark.positions)
-    return replace(_load(path, coords, chosen), name=benchmark.name, arguments=arguments)
+    return replace(load_with(path, coords, chosen), name=benchmark.name, arguments=arguments)
 
 
 def _arguments(source: Source, coords: Coordinates | None, given: dict[str, Any]) -> str:
-    def named(thing: Any, otherwise: str) -> str:
-        return Path(thing).name if isinstance(thing, str | os.PathLike) else otherwise
+    def named(thing: Any, otherwise: str) -> list[str]:
+        return [path.name or "." for path in sources.paths_in(thing)] or [otherwise]
 
     options = given if coords is None else {"coords": named(coords, "COORDS")} | given
-    return " ".join([shlex.quote(named(source, "DATA")), *starmap(spelled, options.items())])
+    flags = [spelled(name, value) for name, value in options.items() if name != "where"]
+    flags += [spelled("where", each) for each in build(DataOptions, given).where]
+    return " ".join([shlex.join(named(source, "DATA")), *flags])
 
 
 def _simulated(given: list[str]) -> Dataset:
@@ -86,69 +92,54 @@ def _simulated(given: list[str]) -> Dataset:
 
 def _benchmark(source: Source) -> Benchmark | None:
     # A study's folder is often named after its dataset, so only a file hides the name.
-    is_name = isinstance(source, str | os.PathLike) and not Path(source).is_file()
-    return find_benchmark(str(source)) if is_name else None
+    paths = sources.paths_in(source)
+    return find_benchmark(str(paths[0])) if len(paths) == 1 and not paths[0].is_file() else None
 
 
-def _load(source: Source, coords: Coordinates | None, options: DataOptions) -> Dataset:
+def load_with(
+    source: Source, coords: Coordinates | None, options: DataOptions, fit: sources.Fit | None = None
+) -> Dataset:
+    """As `load`, for options that are checked already."""
     is_in_degrees(options.crs)  # refuses an unknown system before the slow part
     if not isinstance(coords, str | os.PathLike | pd.DataFrame | None):
         raise InputError("Coordinates must be a file, a DataFrame or a GeoDataFrame.")
     sites = None if coords is None else read_sites(coords, options)
-    readings = _read(source, options)
-    dataset = to_dataset(readings, options)
-    notes = (*dataset.notes, *remarks(dataset))
-    dataset = replace(
-        dataset,
-        values=np.ascontiguousarray(dataset.values),
-        notes=notes,
-        has_ids=readings.has_ids,
-        options=options,
-    )
-    return dataset if sites is None else locate(dataset, sites, options)
-
-
-def _read(source: Source, options: DataOptions) -> Readings:
-    if isinstance(source, np.ndarray):
-        _refuse_unused("An array", options, *_TABLE_OPTIONS, "key")
-        return arrays.from_array(source, "array", options)
-    if isinstance(source, pd.DataFrame):
-        _refuse_unused("A DataFrame", options, "channel", "key")
-        return to_readings(Table.from_frame(source, "DataFrame"), options)
-    if not isinstance(source, str | os.PathLike):
+    try:
+        readings = sources.read(source, coords, options, fit)
+        dataset = to_dataset(readings, options)
+        notes = (*dataset.notes, *_conversions(options), *remarks(dataset))
+    except MemoryError:
+        raise too_large(listed(x.name for x in sources.paths_in(source)) or "The data") from None
+    dataset = replace(dataset, notes=notes, options=options)
+    if len(options.strip_unit) == 1 and not dataset.variables:
+        dataset = replace(dataset, units=options.strip_unit)
+    if sites is not None:
+        dataset = locate(dataset, sites, options)
+    elif readings.sites is not None:
+        dataset = _with_own_positions(dataset, readings.sites, options)
+    if options.name_column and not dataset.names:
+        columns = [*(sites.table.names if sites else []), *readings.spare.names]
         raise InputError(
-            f"A {type(source).__name__} cannot be read. Give a file, a dataset's name, a pandas "
-            "DataFrame or a NumPy array."
+            f"Neither the coordinates nor the readings have a column '{options.name_column}' for "
+            f"--name-column. They have: {listed(columns, most=30) or 'no column of names'}."
         )
-    return _read_file(Path(source).expanduser(), options)
+    return replace(dataset, notes=tuple(map(printable, dataset.notes)))
 
 
-def _read_file(path: Path, options: DataOptions) -> Readings:
-    kind = files.format_of(path)
-    if path.is_dir():
-        raise InputError(f"'{path}' is a folder. Give a file of readings, and a study as --out.")
-    if not kind and not path.is_file():
-        names = listed(each.name for each in BENCHMARKS)
-        raise InputError(f"'{path}' is neither a file nor a dataset's name ({names}).")
-    if kind == ".toml":
-        raise InputError(f"{path.name} holds options, not readings. Give it to --config.")
-    if kind in _UNREADABLE:
-        raise InputError(
-            f"{path.name}: {kind} files are not read, and nothing is ever unpickled. Save the "
-            "readings as CSV, Parquet, xlsx or npz."
-        )
-    if kind in arrays.NUMPY:
-        _refuse_unused(path.name, options, *_TABLE_OPTIONS)
-        return arrays.read_numpy(path, options)
-    _refuse_unused(path.name, options, "channel")
-    if kind in arrays.HDF:
-        return to_readings(Table.from_frame(arrays.read_hdf(path, options), path.name), options)
-    if kind not in files.WORKBOOK:
-        _refuse_unused(path.name, options, "key")
-    return to_readings(files.read_table(path, options, "readings"), options)
+def _conversions(options: DataOptions) -> list[str]:
+    """What the options did to the values, for those who only see the report."""
+    below = options.below_limit and _BELOW_LIMIT.get(options.below_limit, options.below_limit)
+    notes = {
+        f"Values below a detection limit were read as {below}.": below,
+        f"{options.subtract or 0:.15g} was taken off every reading.": options.subtract,
+        f"Readings in {listed(options.strip_unit)} were not converted.": options.strip_unit[1:],
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
-def _refuse_unused(source: str, options: DataOptions, *names: str) -> None:
-    for name in names:
-        if getattr(options, name) not in (None, ()):
-            raise InputError(f"{source} has nothing for {flag(name)} to choose. Leave it out.")
+def _with_own_positions(dataset: Dataset, table: Table, options: DataOptions) -> Dataset:
+    """Nobody asked for them, so a fault in them does not refuse the readings."""
+    try:
+        return locate(dataset, sites_in(table, options), options)
+    except InputError as error:
+        return replace(dataset, notes=(*dataset.notes, f"Positions were not read: {error}"))

@@ -1,5 +1,6 @@
 """NumPy files and arrays, and the h5 files that pandas wrote. Nothing is unpickled."""
 
+import math
 import re
 import zipfile
 from pathlib import Path
@@ -9,11 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from xai_prune.data.io.limits import check_size
-from xai_prune.data.io.numerals import to_float32
+from xai_prune.data.io.limits import BYTES_PER_CELL, check_memory, check_size
 from xai_prune.data.io.opening import choose, reading
 from xai_prune.data.io.readings import Readings, numbered
-from xai_prune.data.io.table import as_label
+from xai_prune.data.io.table import Table, as_label
+from xai_prune.data.io.values import to_float32
 from xai_prune.data.options import DataOptions
 from xai_prune.errors import InputError
 
@@ -22,16 +23,16 @@ HDF = (".h5", ".hdf5", ".hdf")
 
 
 def from_array(array: NDArray[Any], source: str, options: DataOptions) -> Readings:
-    _check(source, array.shape, array.dtype)
+    _check(source, array.shape, array.dtype, is_loaded=True)
     if np.ma.isMaskedArray(array):
         array = np.ma.filled(array.astype(np.float64), np.nan)
     array = np.atleast_3d(np.asarray(array))
     rows, sensors, channels = array.shape
-    channel = options.channel or 0
-    if channel >= channels:
+    chosen = options.channel or (0,)
+    if (channel := max(chosen)) >= channels:
         raise InputError(f"{source} has no channel {channel}. Give --channel 0 to {channels - 1}.")
     notes = []
-    if channels > 1 and options.channel is None:
+    if channels > 1 and not options.channel:
         notes.append(
             f"Channel 0 of {channels} was read; choose another with --channel. In the PeMS "
             "files, 0 is flow, 1 occupancy and 2 speed."
@@ -39,12 +40,21 @@ def from_array(array: NDArray[Any], source: str, options: DataOptions) -> Readin
     if sensors > rows:
         notes.append("There are more sensors than rows. Check that time is the first axis.")
     values = to_float32(
-        array[:, :, channel],
+        array[:, :, channel] if len(chosen) == 1 else array[:, :, chosen].reshape(rows, -1),
         options,
-        lambda row, sensor, problem: InputError(f"{source}, at [{row}, {sensor}]: {problem}"),
+        lambda row, at, problem: InputError(
+            f"{source}, at [{row}, {at // len(chosen)}]: {problem}"
+        ),
     )
-    ids = numbered(sensors)
-    return Readings(source, ids, values, "row {}".format, has_ids=False, notes=tuple(notes))
+    return Readings(
+        Table(source, [], [], "row {}".format),
+        numbered(sensors),
+        values,
+        np.arange(rows),
+        variables=tuple(map(str, chosen)) if len(chosen) > 1 else ("",),
+        has_ids=False,
+        notes=tuple(notes),
+    )
 
 
 def read_numpy(path: Path, options: DataOptions) -> Readings:
@@ -119,7 +129,9 @@ def _read_checked(file: IO[bytes], source: str) -> NDArray[Any]:
     return npy.read_array(file, allow_pickle=False)
 
 
-def _check(source: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+def _check(
+    source: str, shape: tuple[int, ...], dtype: np.dtype[Any], is_loaded: bool = False
+) -> None:
     if dtype.kind not in "biuf":
         raise InputError(
             f"{source} holds {dtype} values, not numbers, and nothing is ever unpickled. "
@@ -130,3 +142,5 @@ def _check(source: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
             f"{source} has the shape {shape}. Give time x sensor, or time x sensor x channel."
         )
     check_size(source, shape[0], shape[1])
+    stored = 0 if is_loaded else math.prod(shape) * dtype.itemsize  # with every channel
+    check_memory(source, stored + shape[0] * shape[1] * BYTES_PER_CELL)

@@ -1,121 +1,99 @@
-"""CSV, TSV and their kin, compressed or not."""
+"""CSV, TSV and their kin."""
 
-import codecs
 import contextlib
 import csv
-import io
 import itertools
-import lzma
-import zipfile
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.csv
 
-from xai_prune.data.io.header import HEAD_ROWS, Content, find_body
+from xai_prune.data.io.header import HEAD_ROWS, Content, Row, find_body, skipped_spans, unskipped
 from xai_prune.data.io.limits import check_size
-from xai_prune.data.io.table import Table, as_label
+from xai_prune.data.io.numerals import is_number
+from xai_prune.data.io.table import Table, as_label, text_columns
+from xai_prune.data.io.text import Text, decoding
+from xai_prune.data.io.timestamps import is_date
 from xai_prune.data.options import DataOptions
 from xai_prune.errors import InputError
-from xai_prune.wording import counted, listed
+from xai_prune.options import typed
+from xai_prune.wording import counted
 
 # The comma comes last because it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
+_ALIGNED = "  "  # stands for any number of spaces
 _BLOCK_BYTES_PER_COLUMN = 16_384  # Arrow's cost per block and column dominates in small blocks
-
-
-def _open_zip(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
-        names = [name for name in names if not name.endswith("/")]
-        if len(names) != 1:
-            raise InputError(
-                f"{path.name} holds {counted(len(names), 'file')} ({listed(names)}). "
-                "Unpack it and name one."
-            )
-        return archive.open(names[0])
-
-
-DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
-    ".gz": partial(pa.input_stream, compression="gzip"),
-    ".bz2": partial(pa.input_stream, compression="bz2"),
-    ".xz": lzma.open,
-    ".zip": _open_zip,
-    ".zst": partial(pa.input_stream, compression="zstd"),
-}
 
 
 def read_delimited(path: Path, options: DataOptions, content: Content) -> Table:
     """Every cell as text, so that ids such as 001001 or NA stay as they are."""
-    try:
-        "text".encode(options.encoding)
-    except LookupError:
-        raise InputError(f"--encoding cannot be '{options.encoding}'. Try cp1252.") from None
-    try:
-        return _read(path, options, content)
-    except UnicodeError:
-        raise InputError(
-            f"{path.name} is not {options.encoding} text. Save it as CSV in UTF-8, or name its "
-            "encoding: --encoding cp1252 (Excel on Windows) or --encoding utf-16."
-        ) from None
+    with decoding(path, options.encoding) as text:
+        lines = list(itertools.islice(unskipped(text.lines(), options), HEAD_ROWS))
+        separator = _separator(lines)
+        head = list(_split(lines, separator))
+        header, start = _find_body(head, path.name, options, content)
+        rows = [row for row in head[start:] if "".join(row.cells).strip()]
+        if not rows:
+            raise InputError(f"{path.name} has a header but no rows. Export it again.")
+        names, width = [as_label(name) for name in header or []], _usual_width(rows)[0]
+        if options.short_rows:
+            width = max(len(names), *(len(row.cells) for row in rows))
+        elif any(names[width:]):
+            raise _ragged(path, next(row for row in rows if len(row.cells) == width), len(names))
+        check_size(path.name, text.size // max(len(row.cells) for row in lines), width - 1)
+        above = head[start - 1].line if start else 0
+
+        def body() -> Iterator[Row]:
+            for row in _split(unskipped(text.lines(), options), separator):
+                is_padded = options.short_rows and not any(row.cells[width:])
+                if row.line > above and len(row.cells) == width:
+                    yield row
+                elif row.line > above and "".join(row.cells).strip():
+                    if not is_padded:
+                        raise _ragged(path, row, width)
+                    yield row
+
+        # Arrow is far faster, but cannot leave out, pad or count the lines of the body.
+        columns, last_skipped = None, max((each.stop for each in skipped_spans(options)), default=0)
+        if not options.comment and separator != _ALIGNED and last_skipped <= above + 1:
+            with contextlib.suppress(pa.ArrowInvalid):
+                columns = _read_columns(text, separator, above, width)
+        return Table(
+            path.name,
+            (names + [""] * width)[:width],
+            columns or text_columns((row.cells for row in body()), width, path.name),
+            lambda row: f"line {next(itertools.islice(body(), row, None)).line}",
+            header is not None,
+            separator,
+        )
 
 
-def _read(path: Path, options: DataOptions, content: Content) -> Table:
-    with contextlib.closing(_lines(path, options.encoding)) as lines:
-        head_lines = list(itertools.islice(lines, HEAD_ROWS))
-    separator = _separator(head_lines)
-    head = list(_rows(iter(head_lines), separator))
-    tidy_head = [[cell.strip() for cell in cells] for _, cells in head]
-    header, body_start = find_body(tidy_head, path.name, options, content)
-    width = _usual_width([cells for cells in tidy_head[body_start:] if any(cells)])[0]
-    if width == 0:
-        raise InputError(f"{path.name} has a header but no rows. Export it again.")
-    check_size(path.name, path.stat().st_size // max(map(len, head_lines)), width - 1)
-    skipped = head[body_start - 1][0] if body_start else 0
-
-    def body() -> Iterator[tuple[int, list[str]]]:
-        rows = _rows(_lines(path, options.encoding), separator)
-        return ((line, cells) for line, cells in rows if line > skipped)
-
-    def place(row: int) -> str:
-        whole = (line for line, cells in body() if len(cells) == width)
-        return f"line {next(itertools.islice(whole, row, None))}"
-
-    names = [as_label(name) for name in header or []]
-    if any(names[width:]):
-        raise _ragged(path, head[body_start - 1][0], len(names), width)
-    read = partial(_read_columns, path, options.encoding, separator, skipped, width)
-    try:
-        columns = read(skip_ragged=False)
-    except pa.ArrowInvalid:
-        # Arrow's threads do not count lines, so the fault is looked for again.
-        for line, cells in body():
-            if len(cells) != width and "".join(cells).strip():
-                raise _ragged(path, line, len(cells), width) from None
-        columns = read(skip_ragged=True)  # all of those rows are blank
-    names = (names + [""] * width)[:width]
-    return Table(path.name, names, columns, place, header is not None, separator == ";")
+def _find_body(
+    head: list[Row], source: str, options: DataOptions, content: Content
+) -> tuple[list[str] | None, int]:
+    """Comments pass as a title, unless they disturb the search for the header."""
+    comments = len(list(itertools.takewhile(lambda row: "".join(row.cells)[:1] == "#", head)))
+    if comments < 3 or content != "readings":
+        return find_body(head, source, options, content)
+    with contextlib.suppress(InputError):
+        header, start = find_body(head, source, options, content)
+        if comments <= start < len(head):
+            return header, start
+    raise InputError(f"{source} starts with lines of comments. Give {typed(comment='#')}.")
 
 
-def _read_columns(
-    path: Path, encoding: str, separator: str, skipped: int, width: int, *, skip_ragged: bool
-) -> list[pa.ChunkedArray]:
+def _read_columns(text: Text, separator: str, above: int, width: int) -> list[pa.ChunkedArray]:
     names = [str(column) for column in range(width)]
     block_size = min(max(width * _BLOCK_BYTES_PER_COLUMN, 2**22), 2**26)
-    with _open(path) as stream:
+    with text.open() as stream:
         return pyarrow.csv.read_csv(
             stream,
             pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows=skipped, encoding=encoding, block_size=block_size
+                column_names=names, skip_rows=above, encoding=text.encoding, block_size=block_size
             ),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                invalid_row_handler=(lambda _: "skip") if skip_ragged else None,
-            ),
+            pyarrow.csv.ParseOptions(delimiter=separator),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=[""],
@@ -124,43 +102,44 @@ def _read_columns(
         ).columns
 
 
-def _open(path: Path) -> Any:
-    return DECOMPRESSORS.get(path.suffix.lower(), partial(pa.input_stream, compression=None))(path)
-
-
-def _lines(path: Path, encoding: str) -> Generator[str, None, None]:
-    is_utf8 = codecs.lookup(encoding).name == "utf-8"
-    with io.TextIOWrapper(_open(path), "utf-8-sig" if is_utf8 else encoding) as text:
-        yield from text
-
-
-def _rows(lines: Iterator[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def _split(lines: Iterable[Row], separator: str) -> Iterator[Row]:
     """Each row with the number of its last line."""
-    reader = csv.reader(lines, delimiter=separator)
-    return ((reader.line_num, cells) for cells in reader)
+    last, aligned = Row(0, 0, ""), separator == _ALIGNED
+
+    def texts() -> Iterator[str]:
+        nonlocal last
+        for last in lines:
+            yield last.cells.strip() if aligned else last.cells
+
+    for cells in csv.reader(texts(), delimiter=separator[0], skipinitialspace=aligned):
+        yield Row(last.line, last.number, cells)
 
 
-def _separator(lines: list[str]) -> str:
+def _separator(lines: list[Row]) -> str:
     """The separator that splits most lines alike. `csv.Sniffer` is misled by titles."""
 
     def agreement(separator: str) -> int:
         try:
-            rows = [cells for cells in csv.reader(lines, delimiter=separator) if len(cells) > 1]
+            return _usual_width([row for row in _split(lines, separator) if len(row.cells) > 1])[1]
         except csv.Error:  # a long line, taken as one cell
             return 0
-        return _usual_width(rows)[1]
 
     best = max(_SEPARATORS, key=agreement)
-    return best if agreement(best) else max(", ", key=agreement)
+    return best if agreement(best) else max([",", " ", _ALIGNED], key=agreement)
 
 
-def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+def _usual_width(rows: list[Row]) -> tuple[int, int]:
     """The most common number of cells, and how many rows have it."""
-    return Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+    return Counter(len(row.cells) for row in rows).most_common(1)[0] if rows else (0, 0)
 
 
-def _ragged(path: Path, line: int, cells: int, width: int) -> InputError:
+def _ragged(path: Path, row: Row, width: int) -> InputError:
+    remedy = f"Correct it or, to leave it out, give {typed(skip_rows=row.number)}."
+    if row.cells[0].startswith("#"):
+        remedy = f"If it is a comment, give {typed(comment='#')}."
+    elif not any(row.cells[width:]) and any(is_date(x) or is_number(x) for x in row.cells):
+        remedy = "If rows omit their empty last cells, give --short-rows; if not, complete it."
     return InputError(
-        f"{path.name}, line {line}: {counted(cells, 'cell')} where the other rows have {width}. "
-        "Complete or delete that line."
+        f"{path.name}, line {row.line}: {counted(len(row.cells), 'cell')} where the table has "
+        f"{width}. {remedy}"
     )

@@ -1,19 +1,30 @@
-"""Which columns of a table hold times, sensor ids and readings."""
+"""Which columns of a table hold sensor ids, variables and readings."""
 
+import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
-from xai_prune.data.io import vocabulary
+from xai_prune.data.io import details, filters, vocabulary
+from xai_prune.data.io.clocks import in_zones
+from xai_prune.data.io.hours import Hours, find_hours
 from xai_prune.data.io.limits import check_size
-from xai_prune.data.io.numerals import holds_words, is_word, read_values
-from xai_prune.data.io.readings import Readings, Stamps, numbered
-from xai_prune.data.io.table import Table, as_key, is_text
-from xai_prune.data.io.timestamps import is_clock, is_date, read_stamps
+from xai_prune.data.io.numerals import holds_words, is_word
+from xai_prune.data.io.readings import Readings, Stamps
+from xai_prune.data.io.series import read_series
+from xai_prune.data.io.sites import position_columns
+from xai_prune.data.io.table import Table, is_text
+from xai_prune.data.io.time_columns import index_columns, time_columns
+from xai_prune.data.io.timestamps import is_date, read_stamps
+from xai_prune.data.io.union import FILE_COLUMN
 from xai_prune.data.options import DataOptions
 from xai_prune.errors import InputError
+from xai_prune.options import typed
 from xai_prune.wording import listed
+
+_HOUR_NAME = re.compile(r"(h|he|hr|hour|hora)[ _]?\d+|\d+:\d\d.*", re.IGNORECASE)
 
 
 def to_readings(table: Table, options: DataOptions) -> Readings:
@@ -23,145 +34,189 @@ def to_readings(table: Table, options: DataOptions) -> Readings:
             f"{table.source} has times along its first row. Transpose it: rows must be times, "
             "and columns sensors."
         )
-    ignored = {table.find(name, "--ignore-columns") for name in options.ignore_columns}
-    columns = [n for n in range(len(table.names)) if n not in ignored]
-    columns = [n for n in columns if not _is_padding(table, n)]
+    options = replace(options, **table.stated)  # type: ignore[arg-type]
+    table, filtered = filters.apply_where(table, options)
+    columns = filters.unignored(table, options)
     if not len(table) or not columns:
         raise InputError(f"{table.source} has no rows of readings. Export it again.")
-    indexes = [n for n in columns if _is_index(table, n, options)]
-    time = _time_columns(table, columns, options) or indexes[-1:]
-    rest = [n for n in columns if n not in time]
-    rest = [n for n in rest if n not in indexes or holds_words(table, n, options)]
-    if not rest:
+    chosen = _chosen(table, options)
+    free = [n for n in columns if not any(n in each for each in chosen.values())]
+    hours, indexes = find_hours(table, free, options), index_columns(table, free)
+    time = time_columns(table, free, hours, options) or indexes[-1:]
+    free = [n for n in free if n not in time]
+    free = [n for n in free if n not in indexes or holds_words(table, n, options)]
+    if not free and not chosen["value_column"]:
         raise InputError(
             f"{table.source} has no column of readings. Separate columns with commas, "
             "semicolons or tabs."
         )
-    table = _without_empty_rows(table, time, rest)
+    table = filters.without_empty_rows(table, time, free + chosen["value_column"])
     stamps = read_stamps(table, time, options) if time else None
-    sensor = _sensor_column(table, rest, stamps, options)
-    if sensor is None:
-        return _from_wide(table, rest, stamps, options)
-    if stamps is None:
+    notes = [*table.notes, *(stamps.notes if stamps else ())]
+    hours = _hours_to_read(table, hours, stamps, options, notes)
+    if hours is not None:
+        table = hours.masked(table, options)
+        free = [n for n in free if n not in hours.columns + hours.flags]
+    sensor = chosen["sensor_column"] or _sensor_column(
+        table, free, filtered, stamps, options, notes
+    )
+    free = [n for n in free if n not in sensor]
+    candidates = [n for n in free if n not in filtered]
+    if stamps is None and (keys := sensor + chosen["variable_column"] + chosen["zone_column"]):
         raise InputError(
-            f"{table.source} has sensor ids in {table.title(sensor)} but no times. Name their "
+            f"{table.source} has labels in {table.title(keys[0])} but no times. Name their "
             "column with --time-column. A list of positions belongs after --coords."
         )
-    return _from_long(table, sensor, [n for n in rest if n != sensor], stamps, options)
-
-
-def _is_padding(table: Table, column: int) -> bool:
-    """An empty column without a name, as a separator at the end of each line leaves."""
-    if not table.is_unnamed(column) or table.sample(column):
-        return False
-    is_last = column == len(table.names) - 1
-    return (table.has_header or is_last) and not table.is_filled(column).any()
-
-
-def _is_index(table: Table, column: int, options: DataOptions) -> bool:
-    if column < table.index_columns:
-        return table.index_columns == 1 and as_key(table.names[column]) not in vocabulary.SENSOR
-    if not table.has_header:
-        return False
-    if table.is_unnamed(column):
-        return all(map(table.is_unnamed, range(column)))
-    if as_key(table.names[column]) not in vocabulary.ROW_NUMBER:
-        return False
-    # These names also occur for sensors, so the column has to count the rows.
-    numbers = [label for label in table.labels(column)[0] if label]
-    return len(numbers) == table.is_filled(column).sum() and all(map(str.isdecimal, numbers))
-
-
-def _time_columns(table: Table, columns: list[int], options: DataOptions) -> list[int]:
-    """One column, a column of dates and one of clock times, or none."""
-    samples = {n: table.sample(n, size=5) for n in columns}
-    clocks = [n for n in columns if any(map(is_clock, samples[n]))]
-    if options.time_column is not None:
-        found = [table.find(options.time_column, "--time-column")]
+    if hours is not None:
+        read = hours.columns
+    elif sensor:
+        read = chosen["value_column"] or _value_column(table, sensor, candidates, options, notes)
     else:
-        named = [n for n in columns if as_key(table.names[n]) in vocabulary.TIME]
-        found = [n for n in columns if any(map(is_date, samples[n]))]
-        found = found or [n for n in named if n not in clocks]
-    if len(found) > 1:
+        read = _wide_columns(table, candidates, stamps, options, notes)
+    readings = read_series(table, sensor, chosen["variable_column"], read, options)
+    spare = table.select([n for n in free if n not in read])
+    readings = replace(readings, spare=spare, stamps=stamps, notes=tuple(notes))
+    readings.inferred["date_order"] = stamps and stamps.date_order
+    readings = details.described(readings, options)
+    if hours is not None:
+        readings = hours.unpivot(readings, table.names[read[0]], options)
+    for column in chosen["zone_column"]:
+        readings = in_zones(readings, table, column)
+    return readings
+
+
+def _chosen(table: Table, options: DataOptions) -> dict[str, list[int]]:
+    """The columns that options name."""
+    if options.sensor_from_name and options.sensor_column:
+        raise InputError("--sensor-from-name and --sensor-column both give the ids. Give one.")
+    names = {
+        "sensor_column": [FILE_COLUMN] if options.sensor_from_name else options.sensor_column,
+        "value_column": options.value_column,
+        "variable_column": [options.variable_column] if options.variable_column else [],
+        "zone_column": [options.zone_column] if options.zone_column else [],
+    }
+    chosen = {option: table.find_each(each, option) for option, each in names.items()}
+    if len(chosen["value_column"]) > 1 and options.variable_column:
+        raise InputError("With --variable-column, the readings are in one --value-column.")
+    if options.value_column and options.hours_across:
         raise InputError(
-            f"{table.source} has times in more than one column "
-            f"({listed(table.names[n] for n in found)}). Choose with --time-column."
+            "With --hours-across, the hours hold the readings. Leave out --value-column."
         )
-    if clocks and not found:
-        problem = "there is a time of day but no date. Write times as 2024-01-31 06:00."
-        raise table.refusal(0, clocks[0], problem)
-    dates = [text.removesuffix(" 00:00:00") for n in found for text in table.sample(n)]
-    lacks_clock = len(clocks) == 1 and not any(":" in text for text in dates)
-    return found + clocks if lacks_clock else found
+    if options.valid_flag and not options.hours_across:
+        raise InputError(
+            "--valid-flag goes with --hours-across. For a column of flags, use --where."
+        )
+    return chosen
 
 
-def _without_empty_rows(table: Table, time: list[int], rest: list[int]) -> Table:
-    """Without times, an empty row between others still stands for a time step."""
-    kept = np.ones(len(table), bool)
-    for column in time:
-        kept &= table.is_filled(column)
-    if not time:
-        for column in rest:
-            kept &= ~table.is_filled(column)
-        kept = ~np.logical_and.accumulate(kept[::-1])[::-1]
-    elif not kept.all():
-        timeless = table.take(np.flatnonzero(~kept))
-        filled = np.any([timeless.is_filled(column) for column in rest], axis=0)
-        if filled.any():
-            problem = "the row has no time. Fill it in, or delete the row."
-            raise timeless.refusal(int(filled.argmax()), time[0], problem)
-    if not kept.any():
-        raise InputError(f"{table.source} has no rows of readings. Export it again.")
-    return table if kept.all() else table.take(np.flatnonzero(kept))
+def _hours_to_read(
+    table: Table, hours: Hours | None, stamps: Stamps | None, options: DataOptions, notes: list[str]
+) -> Hours | None:
+    if options.hours_across is not None:
+        if hours is None or stamps is None or not stamps.are_days:
+            raise InputError(
+                f"{table.source}: --hours-across needs dates without a time of day, and columns "
+                f"such as H01 to H24, or 00:00 to 23:30. It has: {listed(table.names)}."
+            )
+        return hours
+    if hours is not None and stamps is not None and stamps.are_days and not options.value_column:
+        advice = f"has a column for each hour, give {hours.advice(table)}."
+        if len(np.unique(stamps.clock)) <= len(table) / 2:
+            raise InputError(f"{table.source} repeats its dates. If it {advice}")
+        if _HOUR_NAME.fullmatch(table.names[hours.columns[0]]):
+            notes.append(f"Each column was read as a sensor. If the table {advice}")
+    return None
 
 
 def _sensor_column(
-    table: Table, columns: list[int], stamps: Stamps | None, options: DataOptions
-) -> int | None:
-    if options.sensor_column is not None:
-        return table.find(options.sensor_column, "--sensor-column")
-    found = [n for n in columns if as_key(table.names[n]) in vocabulary.SENSOR]
-    if not found and stamps is not None and len(np.unique(stamps.clock)) <= len(table) * 0.75:
-        found = [n for n in columns if n < table.index_columns or holds_words(table, n, options)]
-    if len(found) > 1 or (options.value_column is not None and not found):
+    table: Table,
+    columns: list[int],
+    filtered: list[int],
+    stamps: Stamps | None,
+    options: DataOptions,
+    notes: list[str],
+) -> list[int]:
+    found = table.named(vocabulary.SENSOR, columns)
+    if len(found) > 1 and options.name_column:
+        found = [n for n in found if n not in table.matching(options.name_column)]
+    repeats = stamps is not None and len(np.unique(stamps.clock)) <= len(table) * 0.75
+    is_long = bool(options.value_column or options.hours_across)
+    if not found:
+        words = [
+            n
+            for n in columns
+            if repeats and (is_long or not options.variable_column) and n not in filtered
+            if n < table.index_columns or holds_words(table, n, options)
+        ]
+        found = table.named(vocabulary.PUBLISHERS_SENSOR, columns)
+        # A lone column of words that tells as many sensors apart has precedence over their codes.
+        counts = {len(table.labels(n)[0]) for n in words[:1] + found}
+        if not found or (len(words) == len(counts) == 1 and not options.hours_across):
+            notes += [
+                f"The sensors' ids were read from {table.title(n)}."
+                for n in words
+                if n not in found
+            ]
+            found = words
+    if len(found) > 1 or (is_long and not found):
         raise InputError(
             f"{table.source}: name the column of sensor ids with --sensor-column: "
-            f"{listed(table.names[n] for n in found or columns)}."
+            f"{listed(table.spell(found or columns), 30) or 'it has none'}. If each file is one "
+            f"sensor, use {typed(sensor_from_name='{id}')}."
         )
-    return found[0] if found else None
+    return found
 
 
-def _from_wide(
-    table: Table, columns: list[int], stamps: Stamps | None, options: DataOptions
-) -> Readings:
-    notes = []
+def _value_column(
+    table: Table, sensor: list[int], columns: list[int], options: DataOptions, notes: list[str]
+) -> list[int]:
+    others = [*position_columns(table), *table.matching(options.name_column or "")]
+    others += table.named(vocabulary.INSTRUMENT)
+    found = [n for n in columns if n not in others] or columns
+    if len(found) > 1:
+        named = table.named(vocabulary.VALUE, found)
+        found = [n for n in found if table.sample(n) and not holds_words(table, n, options)]
+        found = sorted({*found, *named}, key=lambda n: (n not in named, n))
+    if len(found) != 1:
+        name = table.spell(sensor)[0]
+        raise InputError(
+            f"{table.source}: name the column of readings, or several, with --value-column: "
+            f"{listed(table.spell(found or columns), 30)}. If each of these is a sensor, use "
+            f"{typed(variable_column=name)} or {typed(ignore_columns=name)}."
+        )
+    if len(columns) > 1:
+        left = listed(table.spell([n for n in columns if n not in found]))
+        notes.append(f"Readings were taken from {table.title(found[0])}, and not from: {left}.")
+    return found
+
+
+def _wide_columns(
+    table: Table, columns: list[int], stamps: Stamps | None, options: DataOptions, notes: list[str]
+) -> list[int]:
     remarks = [n for n in columns if table.names[n] and _is_remark(table, n, options)]
     if remarks and table.has_header and len(columns) - len(remarks) > 1:
         columns = [n for n in columns if n not in remarks]
-        notes.append(f"Left out for holding only words: {listed(table.names[n] for n in remarks)}.")
+        notes.append(f"Left out for holding only words: {listed(table.spell(remarks))}.")
     if stamps is None and not any(table.names) and options.header is None:
         notes.append("The first row was read as readings. If it holds sensor ids, give --header.")
     check_size(table.source, len(table), len(columns))
-    ids = tuple(table.names[n] for n in columns) if table.has_header else numbered(len(columns))
-    for column, name in zip(columns, ids, strict=True):
-        if not name:
-            raise InputError(
-                f"{table.source}: {table.title(column)} has values but no name. Write the "
-                f"sensor's id in the header, or give --ignore-columns {column + 1}."
-            )
-        if as_key(name) in vocabulary.NOT_SENSOR or column < table.index_columns:
-            raise InputError(
-                f"{table.source}: {table.title(column)} does not look like a sensor. Keep times "
-                "in one column, and leave this one out with --ignore-columns or rename it."
-            )
-    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
+    if not columns:
+        raise InputError(f"{table.source} has no column of readings left. Check the options.")
+    if not table.has_header:
+        return columns
+    odd = [n for n in columns if n < table.index_columns or not table.names[n]]
+    if odd := sorted({*odd, *table.named(vocabulary.NOT_SENSOR, columns)}):
+        problem = "does not look like a sensor" if table.names[odd[0]] else "has values but no name"
         raise InputError(
-            f"{table.source}: the header repeats {listed(repeated)}. Give each sensor one column."
+            f"{table.source}: {table.title(odd[0])} {problem}. Write a sensor's id in the header "
+            f"or, to leave it out, give {typed(ignore_columns=table.spell(odd))}."
         )
-    values = read_values(table, columns, options)
-    return Readings(
-        table.source, ids, values, table.place, stamps, has_ids=table.has_header, notes=tuple(notes)
-    )
+    if repeated := [name for name, count in Counter(table.spell(columns)).items() if count > 1]:
+        raise InputError(
+            f"{table.source}: the header repeats {listed(repeated)}. Give each sensor one column "
+            "or, if the ids stand in the line above, leave this line out with --skip-rows."
+        )
+    return columns
 
 
 def _is_remark(table: Table, column: int, options: DataOptions) -> bool:
@@ -170,34 +225,3 @@ def _is_remark(table: Table, column: int, options: DataOptions) -> bool:
     if not is_text(cells) or not any(is_word(cell, options) for cell in table.sample(column, 5)):
         return False
     return not pc.any(pc.match_substring_regex(cells, r"\pN")).as_py()
-
-
-def _from_long(
-    table: Table, sensor: int, columns: list[int], stamps: Stamps, options: DataOptions
-) -> Readings:
-    labels, codes = table.labels(sensor)
-    if "" in labels:
-        row = int(np.argmax(codes == labels.index("")))
-        raise table.refusal(row, sensor, "the row has no sensor id. Fill it in, or delete the row.")
-    check_size(table.source, 1, len(labels))
-    # Sorted, so that the order of the rows changes nothing; numbers go by value.
-    ids = sorted(labels, key=lambda label: (label.zfill(30) if label.isdecimal() else label, label))
-    rank = {label: n for n, label in enumerate(ids)}
-    sensors = np.array([rank[label] for label in labels])[codes]
-    values = read_values(table, [_value_column(table, columns, options)], options)
-    return Readings(table.source, tuple(ids), values, table.place, stamps, sensors)
-
-
-def _value_column(table: Table, columns: list[int], options: DataOptions) -> int:
-    if options.value_column is not None:
-        return table.find(options.value_column, "--value-column")
-    found = [n for n in columns if as_key(table.names[n]) not in vocabulary.POSITION]
-    if len(found) > 1:
-        found = [n for n in found if table.sample(n) and not holds_words(table, n, options)]
-    if len(found) != 1:
-        raise InputError(
-            f"{table.source}: name the column of readings with --value-column: "
-            f"{listed(table.names[n] for n in found or range(len(table.names)))}. If each column "
-            "is a sensor, leave out the column of ids with --ignore-columns."
-        )
-    return found[0]

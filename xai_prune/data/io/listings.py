@@ -1,5 +1,6 @@
 """What users say about their sensors: lists of ids, costs and groups."""
 
+import csv
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +12,9 @@ import pandas as pd
 from xai_prune.data.ids import match
 from xai_prune.data.io import files, sites, vocabulary
 from xai_prune.data.io.numerals import decimal_mark, read_numbers
+from xai_prune.data.io.opening import reading
 from xai_prune.data.io.table import Table, as_key, as_label
+from xai_prune.data.io.text import decoding
 from xai_prune.data.options import DataOptions
 from xai_prune.errors import InputError
 from xai_prune.wording import listed
@@ -20,12 +23,9 @@ LAYERS = (".geojson", ".json", ".gpkg", ".shp")
 
 
 def read_ids(given: Any, ids: Sequence[str], option: str, options: DataOptions) -> list[str]:
-    """From a list, text with commas, or a file with an id per row. In the order of `ids`."""
+    """From a list, text with commas, or a file of ids. In the order of `ids`."""
     if is_file(given) and str(given) not in ids:
-        table = _read_table(Path(given), options)
-        column = _column(table, vocabulary.SENSOR)
-        # A bare list has no header, so its first line is an id too.
-        names = [table.names[0], *_cells(table, 0)] if column is None else _cells(table, column)
+        names = _listed_in(Path(given), ids, options)
     elif isinstance(given, str) and given not in ids:
         names = given.split(",")
     else:
@@ -72,6 +72,36 @@ def is_file(given: Any) -> bool:
     return isinstance(given, str | os.PathLike) and os.path.isfile(given)  # noqa: PTH113
 
 
+def _listed_in(path: Path, ids: Sequence[str], options: DataOptions) -> list[str]:
+    """A column of ids under its name, an id on each line, or all ids on one line."""
+    rows = [row for row in _rows(path, ids, options) if any(row)]
+    for at, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            if as_key(cell) in vocabulary.SENSOR and cell not in ids:
+                return [cell for below in rows[at + 1 :] for cell in below[column : column + 1]]
+    if len(rows) == 1:
+        return rows[0]
+    if (match([cell for row in rows for cell in row[1:] if cell], ids) >= 0).any():
+        raise InputError(
+            f"{path.name} has ids in several columns. Write one id on each line, or all on one "
+            "line, or name their column 'sensor'."
+        )
+    return [row[0] for row in rows]
+
+
+def _rows(path: Path, ids: Sequence[str], options: DataOptions) -> list[list[str]]:
+    if files.format_of(path) in (*LAYERS, *files.PARQUET, *files.WORKBOOK):
+        table = _read_table(path, options)
+        columns = [_cells(table, column) for column in range(len(table.names))]
+        return [table.names, *map(list, zip(*columns, strict=True))]
+    with reading(path), decoding(path, options.encoding) as text:
+        lines = [line.strip("\r\n") for line in text.lines()]
+        separator = next((each for each in "\t;|" if each in "".join(lines)), ",")
+        # An id may itself hold a comma.
+        rows = ([x] if x in ids else next(csv.reader([x], delimiter=separator)) for x in lines)
+        return [list(map(as_label, row)) for row in rows]
+
+
 def _keyed_table(given: Any, noun: str, options: DataOptions) -> tuple[Table, int, int]:
     if isinstance(given, Mapping | pd.Series):
         given = pd.DataFrame(list(given.items()), columns=["sensor", noun])
@@ -79,10 +109,10 @@ def _keyed_table(given: Any, noun: str, options: DataOptions) -> tuple[Table, in
         table = Table.from_frame(given, f"The table of {noun}s")
     else:
         table = _read_table(Path(given).expanduser(), options)
-    sensors, column = _column(table, vocabulary.SENSOR), _column(table, {noun, f"{noun}s"})
-    if sensors is None or column is None:
+    sensors, columns = table.named(vocabulary.SENSOR), table.named({noun, f"{noun}s"})
+    if not sensors or not columns:
         raise InputError(f"{table.source} needs a header with the columns sensor and {noun}.")
-    return table, sensors, column
+    return table, sensors[0], columns[0]
 
 
 def _read_table(path: Path, options: DataOptions) -> Table:
@@ -90,10 +120,6 @@ def _read_table(path: Path, options: DataOptions) -> Table:
         return files.read_table(path, options, "positions")
     frame = sites.read_geospatial(path)
     return Table.from_frame(frame.select_dtypes(exclude="geometry"), path.name)
-
-
-def _column(table: Table, names: set[str]) -> int | None:
-    return next((n for n, name in enumerate(table.names) if as_key(name) in names), None)
 
 
 def _cells(table: Table, column: int) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from xai_prune.data.io.limits import too_large
 from xai_prune.errors import InputError
 from xai_prune.wording import listed
 
@@ -35,6 +36,8 @@ def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except MemoryError:
+        raise too_large(path.name) from None
     except (*_DAMAGE, *also) as error:
         cause = str(error).partition("\n")[0][:200].rstrip(".")
         raise InputError(

@@ -12,6 +12,7 @@ from xai_prune.data.io import vocabulary
 from xai_prune.data.io.sites import Sites, is_in_degrees
 from xai_prune.data.io.table import Table, as_key
 from xai_prune.data.options import DataOptions
+from xai_prune.data.quality import far_positions
 from xai_prune.errors import InputError
 from xai_prune.wording import counted, listed
 
@@ -47,8 +48,19 @@ def locate(dataset: Dataset, sites: Sites, options: DataOptions) -> Dataset:
             f"No position for {counted(len(lost), 'sensor')}, kept in the study but left off the "
             f"maps: {listed(lost)}."
         )
-    crs = sites.crs or DEGREES
-    return replace(dataset, positions=positions, crs=crs, notes=(*dataset.notes, *notes))
+    crs, names = sites.crs or DEGREES, dataset.names
+    if (far := np.flatnonzero(far_positions(positions, crs))).size:
+        notes.append(
+            f"Far from all other sensors: {listed(dataset.ids[n] for n in far)}. Check the signs "
+            "and the order of the coordinates."
+        )
+    if options.name_column and table.matching(options.name_column):
+        labels, codes = table.labels(table.find(options.name_column, "name_column"))
+        known_names = {owner: labels[code] for owner, code in zip(owners, codes, strict=True)}
+        names = tuple(known_names.get(sensor, "") for sensor in range(len(dataset.ids)))
+    return replace(
+        dataset, positions=positions, crs=crs, names=names, notes=(*dataset.notes, *notes)
+    )
 
 
 def _by_id(sites: Sites, ids: tuple[str, ...]) -> Owners | None:

@@ -33,9 +33,14 @@ class Sites:
     def points(self, rows: NDArray[np.int64], options: DataOptions) -> NDArray[np.float64]:
         """[row, (x, y)]. Other rows are not read, so they may hold anything."""
         table = self.table.take(rows)
-        options = replace(options, missing=(), decimal=options.decimal or self._only_mark(table))
+        options = DataOptions(decimal=self._only_mark(table) or options.decimal)
         decimal = decimal_mark(table, self.axes, options)
         remedy = "Write coordinates as decimal numbers, such as -121.9011."
+        if self.crs is None and _axes(table, vocabulary.EASTING, vocabulary.NORTHING) not in (
+            None,
+            self.axes,
+        ):
+            remedy += " To read the columns of x and y instead, name their system with --crs."
         axes = [read_numbers(table, axis, decimal, options, remedy) for axis in self.axes]
         return np.column_stack(axes)
 
@@ -51,11 +56,18 @@ def read_sites(coords: str | PathLike[str] | pd.DataFrame, options: DataOptions)
         source = "The coordinates"
         if getattr(coords, "active_geometry_name", None) is not None:
             return _from_geometry(coords, source, options)
-        return _from_table(Table.from_frame(coords, source), options)
+        return sites_in(Table.from_frame(coords, source), options)
     path = Path(coords).expanduser()
     if _is_geospatial(path):
         return _from_geometry(read_geospatial(path), path.name, options)
-    return _from_table(files.read_table(path, options, "positions"), options)
+    return sites_in(files.read_table(path, options, "positions"), options)
+
+
+def position_columns(table: Table) -> list[int]:
+    """Those of a table of readings. A lone x or y is no position."""
+    degrees = table.named(vocabulary.LONGITUDE), table.named(vocabulary.LATITUDE)
+    planar = table.named(vocabulary.EASTING), table.named(vocabulary.NORTHING)
+    return [n for x, y in (degrees, planar) if len(x) == len(y) == 1 for n in x + y]
 
 
 def is_in_degrees(crs: str | None) -> bool | None:
@@ -101,7 +113,7 @@ def read_geospatial(path: Path) -> Any:
 
 def _from_geometry(frame: Any, source: str, options: DataOptions) -> Sites:
     if getattr(frame, "active_geometry_name", None) is None:
-        return _from_table(Table.from_frame(frame, source), options)
+        return sites_in(Table.from_frame(frame, source), options)
     import shapely
 
     centres = shapely.centroid(frame.geometry.to_numpy())
@@ -118,7 +130,7 @@ def _from_geometry(frame: Any, source: str, options: DataOptions) -> Sites:
     return Sites(table, (len(table.names) - 2, len(table.names) - 1), crs)
 
 
-def _from_table(table: Table, options: DataOptions) -> Sites:
+def sites_in(table: Table, options: DataOptions) -> Sites:
     if not len(table):
         raise InputError(f"{table.source} has no rows. Export it again.")
     if not table.has_header or all(map(str.isdecimal, table.names[table.index_columns :])):
@@ -133,7 +145,7 @@ def _from_table(table: Table, options: DataOptions) -> Sites:
         )
     unsure = axes == planar and options.crs is None
     note = f"{table.source}: x and y were read as degrees. If they are not, give --crs."
-    return Sites(table, axes, options.crs, (note,) * unsure)
+    return Sites(table, axes, options.crs, (note,) if unsure else ())
 
 
 def _axes(table: Table, x_names: set[str], y_names: set[str]) -> tuple[int, int] | None:

@@ -18,60 +18,92 @@ from xai_prune.errors import InputError
 from xai_prune.options import flag
 from xai_prune.wording import duration
 
+_PERIODS = (
+    *("1s", "5s", "10s", "30s", "1min", "2min", "5min", "10min", "15min", "20min", "30min"),
+    *("1h", "2h", "3h", "6h", "12h", "1D", "7D"),
+)
 _STRAY_SHARE = 0.01
 _STRAY_DISTANCE = 10  # in spans of all the other times
 
 
 def to_dataset(readings: Readings, options: DataOptions) -> Dataset:
-    step, period = _duration(options, "step"), _duration(options, "resample")
+    step, period, snap = (_duration(options, name) for name in ("step", "resample", "snap"))
     if readings.stamps is None or not readings.stamps.dated:
-        dataset = _by_step_number(readings, step)
+        if readings.stamps is None:
+            ticks = np.arange(len(readings.values), dtype=np.int64)
+            dataset = _dataset(readings, readings.values, ticks)
+        else:
+            readings = records.merge_repeats(readings, options)
+            dataset = _on_grid(readings, None, readings)
         if options.start is None:
-            for name in ("resample", "timezone"):
+            for name in ("resample", "timezone", "snap"):
                 if getattr(options, name) is not None:
                     raise InputError(
                         f"{readings.source} has no times for {flag(name)}. Give --start and --step."
                     )
-            return dataset
-        readings = _from_start(readings, dataset, options)
+            return replace(dataset, times=None, step=step)
+        readings = _from_start(readings, dataset, step, options)
     elif options.start is not None:
         raise InputError(f"{readings.source} has its own times. Leave out --start.")
     readings = on_local_clock(readings, options.timezone)
-    readings = records.merge_repeats(readings)
-    if period is not None:
-        readings = records.resample(readings, period)
-    return _on_grid(readings, period or step)
+    if snap is not None:
+        stamps = readings.known_stamps
+        moves = _moves(stamps.clock, snap)
+        farthest = duration(pd.Timedelta(np.abs(moves).max()))
+        note = f"Times were moved by up to {farthest}, to multiples of {duration(snap)}."
+        readings = replace(readings, stamps=stamps.shift(moves)).noting(note)
+    readings = records.merge_repeats(readings, options)
+    averaged = readings if period is None else records.resample(readings, period, options)
+    return _on_grid(averaged, period or step, readings)
 
 
-def _by_step_number(readings: Readings, step: pd.Timedelta | None) -> Dataset:
-    if readings.stamps is not None:
-        return replace(_on_grid(records.merge_repeats(readings), None), times=None, step=step)
-    ticks = np.arange(len(readings.values), dtype=np.int64)
+def _dataset(readings: Readings, values: NDArray[np.float32], ticks: NDArray[np.int64]) -> Dataset:
     return Dataset(
-        readings.source, readings.ids, readings.values, ticks, step=step, notes=readings.notes
+        readings.source,
+        readings.ids,
+        np.ascontiguousarray(values),
+        ticks,
+        notes=readings.notes,
+        has_ids=readings.has_ids,
+        variables=readings.variables if len(readings.variables) > 1 else (),
+        names=readings.names,
+        units=readings.units if any(readings.units) else (),
+        inferred=readings.inferred | {"variables": list(readings.variables)},
     )
 
 
-def _from_start(readings: Readings, dataset: Dataset, options: DataOptions) -> Readings:
-    if dataset.step is None:
+def _from_start(
+    readings: Readings, dataset: Dataset, step: pd.Timedelta | None, options: DataOptions
+) -> Readings:
+    if step is None:
         raise InputError("--start needs the time between rows too, such as --step 5min.")
 
     def refusal(_: int, problem: str) -> InputError:
         return InputError(f"--start '{options.start}' {problem}")
 
-    start = parse_stamps([str(options.start).strip()], options.date_order, refusal)
+    start = parse_stamps([str(options.start).strip()], replace(options, time_numbers=None), refusal)
     if not start.dated:
         raise not_a_time(0, refusal)
-    readings = replace(readings, sensors=None, notes=dataset.notes)
-    start = on_local_clock(replace(readings, stamps=start), options.timezone).known_stamps
-    elapsed = dataset.ticks * dataset.step.to_timedelta64()
+    if dataset.ticks[-1] * step.total_seconds() > 1e11:
+        raise InputError(f"With --step {options.step}, the rows span thousands of years. Check it.")
+    rows = (
+        readings.rows
+        if readings.stamps is None
+        else readings.rows[records.first_of_each_time(readings)]
+    )
+    readings = replace(readings, values=dataset.values, rows=rows, offsets=None, stride=1)
+    first = replace(readings, values=np.zeros((1, 1), np.float32), rows=rows[:1], stamps=start)
+    start = on_local_clock(first, options.timezone).known_stamps
+    elapsed = dataset.ticks * step.to_timedelta64()
     # Days follow the clock; shorter steps keep their length across a clock change.
-    by_clock = start.utc is None or dataset.step >= pd.Timedelta(days=1)
+    by_clock = start.utc is None or step >= pd.Timedelta(days=1)
     stamps = Stamps(start.clock + elapsed, None if by_clock else start.instants + elapsed)
-    return replace(readings, values=dataset.values, stamps=stamps)
+    return replace(readings, stamps=stamps)
 
 
-def _on_grid(readings: Readings, step: pd.Timedelta | None) -> Dataset:
+def _on_grid(readings: Readings, step: pd.Timedelta | None, unaveraged: Readings) -> Dataset:
+    if not len(readings.values):
+        raise InputError(f"{readings.source} has no rows of readings. Export it again.")
     firsts = records.first_of_each_time(readings)
     stamps = readings.known_stamps.take(firsts)
 
@@ -91,14 +123,46 @@ def _on_grid(readings: Readings, step: pd.Timedelta | None) -> Dataset:
             raise refusal(
                 grid.misfit + 1,
                 f"comes {gap} after the time before it, but the {'given' if step else 'usual'} "
-                f"step is {duration(grid.step)}. Average irregular times with --resample and a "
-                "period longer than most gaps, such as --resample 15min, or give the true --step.",
+                f"step is {duration(grid.step)}. {_remedy(unaveraged)}",
             )
         ticks, step = grid.ticks, grid.step
-    check_size(readings.source, int(ticks[-1]) + 1, len(readings.ids))
-    values = records.to_rows(readings, firsts)
-    times = pd.DatetimeIndex(stamps.clock)
-    return Dataset(readings.source, readings.ids, values, ticks, times, step, notes=readings.notes)
+    check_size(readings.source, int(ticks[-1]) + 1, len(readings.ids), len(readings.variables))
+    dataset = _dataset(readings, records.to_rows(readings, firsts), ticks)
+    return replace(dataset, times=pd.DatetimeIndex(stamps.clock), step=step)
+
+
+def _remedy(readings: Readings) -> str:
+    """Each option is tried on the times before it is advised."""
+    if not readings.known_stamps.dated:
+        return "Number the steps evenly, or name the true times with --time-column."
+    clock = np.unique(readings.known_stamps.clock)
+
+    def is_regular(times: Instants, step: pd.Timedelta | None = None) -> bool:
+        return len(times := np.unique(times)) < 2 or _Grid(times, step).misfit is None
+
+    if is_regular(clock):
+        return "The times are regular as they are. Leave out --step and --resample."
+    owners = np.zeros(len(readings.rows)) if readings.offsets is None else readings.offsets
+    usual = pd.Series(readings.known_stamps.instants).groupby(owners).diff().median()
+    if pd.Timedelta(days=28) <= usual <= pd.Timedelta(days=31):
+        return "Calendar months differ in length, so number them: a column 'step' for the times."
+    periods = {text: pd.Timedelta(text).as_unit("us") for text in _PERIODS}
+    for text, period in periods.items():
+        moves = _moves(clock, period)
+        is_near = abs(usual - period) <= period / 20 and np.abs(moves).max() <= period / 5
+        if is_near and is_regular(clock + moves):
+            return f"All times lie near multiples of {duration(period)}. Give --snap {text}."
+    steps = [text for text, period in periods.items() if is_regular(clock, period)]
+    gaps = f" If the times are regular but for gaps, use --step {steps[0]}." if steps else ""
+    for text, period in periods.items():
+        if not period < usual and is_regular(pd.DatetimeIndex(clock).floor(period).to_numpy()):
+            return f"To average the readings over periods, give --resample {text}.{gaps}"
+    return f"Average the readings with --resample and a period longer than most gaps.{gaps}"
+
+
+def _moves(clock: Instants, period: pd.Timedelta) -> NDArray[np.timedelta64]:
+    """To the nearest multiple. pandas' own rounding would send two halves to one time."""
+    return pd.DatetimeIndex(clock + (period / 2).to_timedelta64()).floor(period).to_numpy() - clock
 
 
 class _Grid:

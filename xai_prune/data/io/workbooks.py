@@ -1,18 +1,21 @@
 """Excel workbooks."""
 
+import itertools
 import warnings
+import zipfile
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from xai_prune.data.io import vocabulary
-from xai_prune.data.io.header import HEAD_ROWS, Content, Rows, find_body
+from xai_prune.data.io.header import HEAD_ROWS, Content, Rows, extent, find_body, unskipped
+from xai_prune.data.io.limits import check_memory
 from xai_prune.data.io.numerals import is_number
 from xai_prune.data.io.opening import choose, reading
-from xai_prune.data.io.table import Table, as_key, as_label
+from xai_prune.data.io.table import Table, as_key, as_label, text_columns
 from xai_prune.data.io.timestamps import is_date
 from xai_prune.data.options import DataOptions
 from xai_prune.errors import InputError
@@ -26,18 +29,28 @@ def read_workbook(path: Path, options: DataOptions, content: Content) -> Table:
     # openpyxl warns of styles and other features that are not read here.
     quiet = warnings.catch_warnings(action="ignore", category=UserWarning)
     with reading(path, KeyError, SyntaxError), path.open("rb") as file, quiet:
+        check_memory(path.name, 2 * sum(each.file_size for each in zipfile.ZipFile(file).filelist))
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        heads = {sheet.title: _rows(sheet, HEAD_ROWS) for sheet in book.worksheets}
-        rows = _rows(book[_sheet(path.name, heads, options, content)], None)
-    width = max(map(len, rows), default=0)
-    rows = [row + [""] * (width - len(row)) for row in rows]
-    header, start = find_body(rows[:HEAD_ROWS], path.name, options, content)
-    columns = [
-        pa.chunked_array([[row[column] or None for row in rows[start:]]], pa.string())
-        for column in range(width)
-    ]
+        heads = {
+            sheet.title: list(itertools.islice(_rows(sheet), HEAD_ROWS))
+            for sheet in book.worksheets
+        }
+        sheet = book[_sheet(path.name, heads, options, content)]
+        rows, cells = [], 0
+        for row in unskipped(_rows(sheet), options):
+            rows.append(row)
+            if len(row.cells) > 100:  # a few cells far to the right make long rows
+                check_memory(path.name, 8 * (cells := cells + len(row.cells)))
+    while rows and not rows[-1].cells:  # a sheet ends at its last formatted cell
+        rows.pop()
+    width = max((len(row.cells) for row in rows), default=0)
+    check_memory(path.name, 8 * len(rows) * width)
+    head = [row._replace(cells=(row.cells + [""] * width)[:width]) for row in rows[:HEAD_ROWS]]
+    header, start = find_body(head, path.name, options, content)
+    columns = text_columns((row.cells for row in rows[start:]), width, path.name)
+    lines = [row.line for row in rows[start:]]
     names = header or [""] * width
-    return Table(path.name, names, columns, lambda row: f"row {start + row + 1}", bool(header))
+    return Table(path.name, names, columns, lambda row: f"row {lines[row]}", bool(header))
 
 
 def _sheet(source: str, heads: dict[str, Rows], options: DataOptions, content: Content) -> str:
@@ -64,9 +77,11 @@ def _content(head: Rows) -> Content:
     return "positions" if has_axes and sum(map(is_date, cells)) < 3 else "readings"
 
 
-def _rows(sheet: Any, most: int | None) -> Rows:
+def _rows(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # some programs record them wrongly
-    return [list(map(_text, row)) for row in sheet.iter_rows(max_row=most, values_only=True)]
+    for row in sheet.iter_rows(values_only=True):
+        cells = ["" if cell is None else _text(cell) for cell in row]
+        yield cells[: extent(cells)]
 
 
 def _text(cell: object) -> str:
