@@ -114,7 +114,9 @@ def test_instruments_are_averaged_on_request(hourly, write, refusal, follow, ass
 def test_no_column_is_chosen_by_elimination_in_silence(hourly, refusal, assert_holds):
     table = to_long(hourly, temp=3.5).set_axis(["ds", "unique_id", "y", "temp"], axis=1)
     assert "--value-column: y, temp" in refusal(table)
+    assert "--value-column: y, temp, x" in refusal(table.assign(x=1))
     assert_holds(load(table.drop(columns="temp")), hourly)
+    assert "--ignore-columns YR,MON,DY" in refusal(hourly.assign(YR=2024, MON=1, DY=2))
     table = to_long(hourly.add_prefix("s")).set_axis(["time", "mast", "level"], axis=1)
     assert "ids were read from column 'mast'" in load(table).notes[0]
     assert "column 'value', and not from: remark" in load(to_long(hourly, remark="x")).notes[0]

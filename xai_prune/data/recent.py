@@ -55,7 +55,7 @@ def load_like(source: Any, reading: Mapping[str, Any], **options: Any) -> Datase
     if (zone := _study_clock(data, reading)) is not None:
         data = _load(source, reading, given | {"timezone": zone})
         data = replace(data, notes=(*data.notes, f"Times were put on the study's clock, {zone}."))
-    return _with_variables(data, reading.get("variables", []))
+    return _with_variables(data, reading["variables"]) if "variables" in reading else data
 
 
 def _load(source: Any, reading: Mapping[str, Any], given: dict[str, Any]) -> Dataset:
@@ -143,6 +143,10 @@ def _with_variables(data: Dataset, variables: list[str]) -> Dataset:
     theirs = data.inferred["variables"]
     places = match(theirs, variables)
     is_unnamed = len(variables) == len(theirs) == 1 and not data.inferred.get("variable_column")
+    if not variables and data.variables:
+        raise InputError(
+            f"{data.name} has several variables ({listed(theirs)}), and the study one. Keep that."
+        )
     if not variables or is_unnamed:
         return data
     if (places < 0).all():

@@ -16,7 +16,7 @@ from xai_prune.data.io.readings import Readings, Stamps
 from xai_prune.data.io.series import read_series
 from xai_prune.data.io.sites import position_columns
 from xai_prune.data.io.table import Table, is_text
-from xai_prune.data.io.time_columns import index_columns, time_columns
+from xai_prune.data.io.time_columns import date_parts, index_columns, time_columns
 from xai_prune.data.io.timestamps import is_date, read_stamps
 from xai_prune.data.io.union import FILE_COLUMN
 from xai_prune.data.options import DataOptions
@@ -121,8 +121,11 @@ def _hours_to_read(
         return hours
     if hours is not None and stamps is not None and stamps.are_days and not options.value_column:
         advice = f"has a column for each hour, give {hours.advice(table)}."
-        if len(np.unique(stamps.clock)) <= len(table) / 2:
-            raise InputError(f"{table.source} repeats its dates. If it {advice}")
+        has_ids = table.named(vocabulary.SENSOR | vocabulary.PUBLISHERS_SENSOR)
+        if has_ids or len(np.unique(stamps.clock)) <= len(table) / 2:
+            raise InputError(
+                f"{table.source} seems to have a row per sensor and day. If it {advice}"
+            )
         if _HOUR_NAME.fullmatch(table.names[hours.columns[0]]):
             notes.append(f"Each column was read as a sensor. If the table {advice}")
     return None
@@ -139,9 +142,9 @@ def _sensor_column(
     found = table.named(vocabulary.SENSOR, columns)
     if len(found) > 1 and options.name_column:
         found = [n for n in found if n not in table.matching(options.name_column)]
-    repeats = stamps is not None and len(np.unique(stamps.clock)) <= len(table) * 0.75
     is_long = bool(options.value_column or options.hours_across)
     if not found:
+        repeats = stamps is not None and len(np.unique(stamps.clock)) <= len(table) * 0.75
         words = [
             n
             for n in columns
@@ -170,8 +173,11 @@ def _sensor_column(
 def _value_column(
     table: Table, sensor: list[int], columns: list[int], options: DataOptions, notes: list[str]
 ) -> list[int]:
-    others = [*position_columns(table), *table.matching(options.name_column or "")]
-    others += table.named(vocabulary.INSTRUMENT)
+    others = position_columns(table)
+    planar = table.named(vocabulary.EASTING | vocabulary.NORTHING, others)
+    if planar and len(table.combinations(planar)[0]) > 2 * len(table.combinations(sensor)[0]):
+        others = [n for n in others if n not in planar]  # an x and y that vary may be readings
+    others += table.matching(options.name_column or "") + table.named(vocabulary.INSTRUMENT)
     found = [n for n in columns if n not in others] or columns
     if len(found) > 1:
         named = table.named(vocabulary.VALUE, found)
@@ -205,7 +211,9 @@ def _wide_columns(
     if not table.has_header:
         return columns
     odd = [n for n in columns if n < table.index_columns or not table.names[n]]
-    if odd := sorted({*odd, *table.named(vocabulary.NOT_SENSOR, columns)}):
+    if odd := sorted(
+        {*odd, *table.named(vocabulary.NOT_SENSOR, columns), *date_parts(table, columns)}
+    ):
         problem = "does not look like a sensor" if table.names[odd[0]] else "has values but no name"
         raise InputError(
             f"{table.source}: {table.title(odd[0])} {problem}. Write a sensor's id in the header "

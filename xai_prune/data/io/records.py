@@ -73,6 +73,11 @@ def _groups(readings: Readings) -> tuple[Indices, Indices]:
     keys = pd.factorize(readings.known_stamps.instants.view(np.int64), sort=True)[0]
     if readings.offsets is not None:
         keys = keys * readings.width + readings.offsets
+    if keys.max(initial=0) < 2 * len(keys):  # a full grid without repeats needs no sorting
+        order = np.full(2 * len(keys), -1)
+        order[keys] = np.arange(len(keys))
+        if len(order := order[order >= 0]) == len(keys):
+            return order, np.arange(len(keys))
     order = np.argsort(keys, kind="stable")
     return order, np.flatnonzero(np.diff(keys[order], prepend=-1))
 

@@ -92,7 +92,7 @@ def _is_geospatial(path: Path) -> bool:
         with reading(path):
             return b"geo" in (pyarrow.parquet.read_schema(path).metadata or {})
     is_bundle = path.is_dir() or (path.suffix.lower() == ".zip" and not kind)
-    return is_bundle or kind not in (*files.TEXT, *files.WORKBOOK)
+    return is_bundle or kind not in files.TABLES
 
 
 def read_geospatial(path: Path) -> Any:

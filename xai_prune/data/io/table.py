@@ -146,20 +146,23 @@ class Table:
         codes, distinct = pd.factorize(texts)
         return list(distinct), codes[encoded.indices.to_numpy()]
 
-    def combinations(self, columns: Sequence[int]) -> tuple[list[list[str]], NDArray[np.int64]]:
+    def combinations(
+        self, columns: Sequence[int]
+    ) -> tuple[list[tuple[str, ...]], NDArray[np.int64]]:
         """As `labels`, for the cells of several columns together."""
         labels, codes = self.labels(columns[0])
-        distinct = [[label] for label in labels]
+        distinct: list[tuple[str, ...]] = list(zip(labels))
         for column in columns[1:]:
             labels, more = self.labels(column)
             codes, pairs = pd.factorize(codes * len(labels) + more)
-            distinct = [[*distinct[n // len(labels)], labels[n % len(labels)]] for n in pairs]
+            distinct = [(*distinct[n // len(labels)], labels[n % len(labels)]) for n in pairs]
         return distinct, codes
 
     def is_filled(self, column: int) -> NDArray[np.bool_]:
         cells = self.columns[column]
         if is_text(cells):
-            return pc.not_equal(pc.utf8_trim_whitespace(cells), "").fill_null(False).to_numpy()
+            is_blank = pc.or_(pc.utf8_is_space(cells), pc.equal(pc.binary_length(cells), 0))
+            return ~is_blank.fill_null(True).to_numpy()
         return ~cells.is_null(nan_is_null=True).to_numpy()
 
     def select(self, columns: Sequence[int]) -> "Table":
@@ -194,6 +197,8 @@ def as_label(cell: object) -> str:
     >>> as_label(" 001001 "), as_label(400017.0), as_label(None)
     ('001001', '400017', '')
     """
+    if isinstance(cell, str) and cell.isascii() and cell.isprintable() and "  " not in cell:
+        return cell.strip()  # as most are
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
     elif isinstance(cell, bytes):

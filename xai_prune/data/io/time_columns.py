@@ -21,12 +21,11 @@ def time_columns(
     """The time or its parts, from the largest to the smallest. Empty if there is none."""
     found = table.find_each(options.time_column, "time_column")
     if len(found) > 1:
-        date = _parts(table, found[:3], _DATE_PARTS)
-        return date + found[3:] if len(date) == 3 else found
+        return (date_parts(table, found[:3]) or found[:3]) + found[3:]
     samples = {n: table.sample(n, size=5) for n in columns}
     clocks = [n for n in columns if any(map(is_clock, samples[n])) and n not in found]
     found = found or [n for n in columns if any(map(is_date, samples[n]))]
-    if not found and len(date := _parts(table, columns, _DATE_PARTS)) == 3:
+    if not found and (date := date_parts(table, columns)):
         rest = [n for n in columns if n not in date]
         parts = date + (_parts(table, rest, _CLOCK_PARTS) or clocks[:1])
         across = hours and len(parts) == 3 and not options.hours_across
@@ -55,6 +54,12 @@ def time_columns(
     if clock and _repeats(table, found) and len(table.labels(clock[0])[0]) > 1:
         raise _in_parts(table, found + clock, "")
     return found
+
+
+def date_parts(table: Table, columns: list[int]) -> list[int]:
+    """The year, month and day, if there is a column for each."""
+    parts = _parts(table, columns, _DATE_PARTS)
+    return parts if len(parts) == 3 else []
 
 
 def index_columns(table: Table, columns: list[int]) -> list[int]:

@@ -93,11 +93,11 @@ def read_stamps(table: Table, columns: Sequence[int], options: DataOptions) -> S
     return parse_stamps(texts, options, refusal, are_dates).take(codes)
 
 
-def _joined(parts: list[list[str]]) -> list[str]:
+def _joined(rows: list[tuple[str, ...]]) -> list[str]:
     """Times from a date, or a year, month and day; then a clock time, or an hour and so on."""
-    first = parts[len(parts) // 2]
+    first = rows[len(rows) // 2]
     split = 3 if len(first) > 2 and re.fullmatch(r"\d{2,4}(\.0)?", first[0]) else 1
-    parts = [[re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in cells] for cells in parts]
+    parts = [[re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in cells] for cells in rows]
     # Loggers write 06:30 as 630.
     are_packed = len(first) == split + 1 and any(re.fullmatch(r"\d{3,4}", x[-1]) for x in parts)
     texts = []
