@@ -127,6 +127,10 @@ def test_shapes_stand_at_their_centre_and_placeholders_are_unknown():
         ("id,lat,lon\n001,37.3,-122.1\n001,37.4,-122.1\n", "line 2: sensor '001' has another"),
         ("id,lat,height\n001,37.3,12\n", "one column named latitude and one longitude"),
         ("id,lat,lon\n001,,\n", "no coordinates"),
+        (
+            "id,lat,lon\n001,1,2\n002,3,4\nEnd\n",
+            "line 4: 1 cell where the table has 3. Correct it.",
+        ),
         ("001,4,37.3,-122.1\n", "Add a header"),
         ("site,node,lat,lon\n001,002,1,2\n002,001,3,4\n", "in different rows"),
     ],

@@ -50,7 +50,9 @@ def test_a_file_per_period_or_per_station(hourly, tmp_path, follow, assert_holds
     months.mkdir(), stations.mkdir()
     # February alone could be the 2nd of January.
     hourly[:48].to_csv(months / "jan.csv", date_format="%d/%m/%Y %H:%M")
-    hourly[48:][["11", "4"]].to_csv(months / "feb.csv.gz", date_format="%d/%m/%Y %H:%M")
+    hourly[48:][["11", "4"]].rename_axis("TIME").to_csv(
+        months / "feb.csv.gz", date_format="%d/%m/%Y %H:%M"
+    )
     pd.DataFrame({"id": [4, 8, 11], "lat": 40, "lon": [1, 2, 3]}).to_csv(months / "sites.csv")
     (months / "licence.pdf").touch()
     truth = hourly.copy()
@@ -147,6 +149,7 @@ def test_units_after_numbers(hourly, write, follow, refusal, assert_holds):
     mixed = write("time,a\n2024-01-01,900 W\n2024-01-02,1.1 kW\n")
     for units in ("W", "W,kW"):
         assert "Convert" in refusal(mixed, strip_unit=units)
+    assert "--strip-unit" not in refusal(write("a,b\n900,1\n1.1 k,2\n800,3\n"))
 
 
 @pytest.mark.parametrize(

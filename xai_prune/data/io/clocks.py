@@ -78,7 +78,7 @@ def on_local_clock(readings: Readings, name: str | None) -> Readings:
 
 def _zone(name: str) -> tzinfo | None:
     try:
-        if re.fullmatch(r"(UTC|GMT)?[-+]\d\d?(:?\d\d)?", name):
+        if re.fullmatch(r"(UTC|GMT)?[-+](\d\d?(:\d\d)?|\d{4})", name):
             return timezone(timedelta(seconds=offset_seconds(name)))
         return zoneinfo.ZoneInfo(name)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):

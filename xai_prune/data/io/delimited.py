@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from xai_prune.data.io.header import HEAD_ROWS, Content, Row, find_body, skipped_spans, unskipped
-from xai_prune.data.io.limits import check_size
+from xai_prune.data.io.limits import BYTES_PER_CELL, check_memory, check_size
 from xai_prune.data.io.numerals import is_number
 from xai_prune.data.io.table import Table, as_label, text_columns
 from xai_prune.data.io.text import Text, decoding
@@ -24,6 +24,7 @@ from xai_prune.wording import counted
 # The comma comes last because it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
 _ALIGNED = "  "  # stands for any number of spaces
+_BYTES_PER_ROW = 40
 _BLOCK_BYTES_PER_COLUMN = 16_384  # Arrow's cost per block and column dominates in small blocks
 
 
@@ -38,11 +39,21 @@ def read_delimited(path: Path, options: DataOptions, content: Content) -> Table:
         if not rows:
             raise InputError(f"{path.name} has a header but no rows. Export it again.")
         names, width = [as_label(name) for name in header or []], _usual_width(rows)[0]
+
+        def ragged(row: Row, width: int) -> InputError:
+            remedy = _remedy(row, width, separator) if content == "readings" else "Correct it."
+            cells = counted(len(row.cells), "cell")
+            return InputError(
+                f"{path.name}, line {row.line}: {cells} where the table has {width}. {remedy}"
+            )
+
         if options.short_rows:
             width = max(len(names), *(len(row.cells) for row in rows))
         elif any(names[width:]):
-            raise _ragged(path, next(row for row in rows if len(row.cells) == width), len(names))
-        check_size(path.name, text.size // max(len(row.cells) for row in lines), width - 1)
+            raise ragged(next(row for row in rows if len(row.cells) == width), len(names))
+        height = text.size // max(len(row.cells) for row in lines[start:] or lines)
+        check_size(path.name, height, width - 1)
+        check_memory(path.name, text.size + height * (_BYTES_PER_ROW + width * BYTES_PER_CELL))
         above = head[start - 1].line if start else 0
 
         def body() -> Iterator[Row]:
@@ -52,7 +63,7 @@ def read_delimited(path: Path, options: DataOptions, content: Content) -> Table:
                     yield row
                 elif row.line > above and "".join(row.cells).strip():
                     if not is_padded:
-                        raise _ragged(path, row, width)
+                        raise ragged(row, width)
                     yield row
 
         # Arrow is far faster, but cannot leave out, pad or count the lines of the body.
@@ -133,13 +144,11 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
     return Counter(len(row.cells) for row in rows).most_common(1)[0] if rows else (0, 0)
 
 
-def _ragged(path: Path, row: Row, width: int) -> InputError:
-    remedy = f"Correct it or, to leave it out, give {typed(skip_rows=row.number)}."
+def _remedy(row: Row, width: int, separator: str) -> str:
+    """For a row of another width. Between aligned columns, any cell may be the absent one."""
     if row.cells[0].startswith("#"):
-        remedy = f"If it is a comment, give {typed(comment='#')}."
-    elif not any(row.cells[width:]) and any(is_date(x) or is_number(x) for x in row.cells):
-        remedy = "If rows omit their empty last cells, give --short-rows; if not, complete it."
-    return InputError(
-        f"{path.name}, line {row.line}: {counted(len(row.cells), 'cell')} where the table has "
-        f"{width}. {remedy}"
-    )
+        return f"If it is a comment, give {typed(comment='#')}."
+    is_data = any(is_date(cell) or is_number(cell) for cell in row.cells)
+    if is_data and not any(row.cells[width:]) and separator != _ALIGNED:
+        return "If rows omit their empty last cells, give --short-rows; if not, complete it."
+    return f"Correct it or, to leave it out, give {typed(skip_rows=row.number)}."

@@ -183,6 +183,8 @@ def _value_column(
         named = table.named(vocabulary.VALUE, found)
         found = [n for n in found if table.sample(n) and not holds_words(table, n, options)]
         found = sorted({*found, *named}, key=lambda n: (n not in named, n))
+    if not columns:
+        raise InputError(f"{table.source} has ids but no column of readings. Export it again.")
     if len(found) != 1:
         name = table.spell(sensor)[0]
         raise InputError(

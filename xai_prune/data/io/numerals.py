@@ -108,11 +108,12 @@ def _remedy(table: Table, column: int, text: str, unit: str | None, options: Dat
     if found and is_number(found[1]):
         if unit is not None:
             return f"Other cells of the column are in {unit}. Convert them to one unit."
-        return f"If '{found[2]}' is its unit, give {typed(strip_unit=found[2])}."
-    leave_out = typed(ignore_columns=table.spell([column]))
-    if holds_words(table, column, options) and len(set(table.sample(column))) > 3:
-        return f"If the column holds no readings, give {leave_out}."
-    return f"If it means 'no reading', give {typed(missing=text[:40])}; or else {leave_out}."
+        # On only some numbers it may be a factor, as in 1.2 k.
+        if holds_words(table, column, options):
+            return f"If '{found[2]}' is its unit, give {typed(strip_unit=found[2])}."
+    if "," in text or (holds_words(table, column, options) and len(set(table.sample(column))) > 3):
+        return f"Correct it or, if the column holds no readings, give {typed(ignore_columns=table.spell([column]))}."
+    return f"Correct it or, if it means 'no reading', give {typed(missing=text[:40])}."
 
 
 def _doubt(source: str, cell: str) -> InputError:

@@ -40,7 +40,8 @@ def read_tables(paths: Sequence[Path], source: str, options: DataOptions) -> Tab
                     f"'{name}' is in {first.units[name]} in {first.source}, but in {unit} in "
                     f"{table.source}. Convert the files to one unit."
                 )
-    keyed = [dict(zip(_keys(table), table.columns, strict=True)) for table in tables]
+    spellings: dict[str, str] = {}
+    keyed = [dict(zip(_keys(table, spellings), table.columns, strict=True)) for table in tables]
     keys = list(dict.fromkeys(key for columns in keyed for key in columns))
     sizes = [len(table) for table in tables]
     check_memory(source, 8 * sum(sizes) * len(keys))
@@ -82,11 +83,14 @@ def _labelled(table: Table, path: Path, options: DataOptions) -> Table:
     return replace(table, names=names, columns=columns, stated=stated)
 
 
-def _keys(table: Table) -> list[tuple[str, int]]:
-    """Columns with the same name, or none, are matched in order."""
+def _keys(table: Table, spellings: dict[str, str]) -> list[tuple[str, int]]:
+    """Names in the letter case of earlier files. Those that repeat are matched in order."""
+    cases = Counter(name.casefold() for name in set(table.names))
     seen: Counter[str] = Counter()
     keys = []
     for name in table.names:
+        if cases[name.casefold()] == 1:
+            name = spellings.setdefault(name.casefold(), name)
         keys.append((name, seen[name]))
         seen[name] += 1
     return keys
