@@ -74,6 +74,7 @@ def test_a_code_behind_another_is_named_too(healthy):
 
 def test_a_coarse_instrument_is_not_frozen(healthy):
     healthy["c"] = np.repeat([1, 2, 1, 3, 1, 2, 1, 2], 25)
+    healthy.loc[::20, "d"] = healthy.loc[100:140, "d"] = 40  # its detection limit
     assert load(healthy).notes == ()
 
 

@@ -65,7 +65,7 @@ def test_the_summary_and_notes_go_by_variable(cube, table):
     assert ozone["mean"] == pytest.approx(np.nanmean(cube[..., 0]))
     assert "NO2 at 2 sensors" in describe(summary)
     (note,) = data.notes
-    assert "99 occurs in 2 cells of NO2" in note
+    assert "99 occurs in 2 cells of variable NO2" in note
 
 
 def test_names_from_the_coordinates_or_the_readings(table, refusal):

@@ -83,9 +83,9 @@ def _parameter(field: dataclasses.Field[Any], panel: str) -> inspect.Parameter:
     )
 
 
-def _placeholder(kind: Any) -> str | None:
+def _placeholder(kind: Any) -> str:
     if get_origin(kind) is Literal:
         return "|".join(get_args(kind))
     if get_origin(kind) is tuple:
         return "LIST"
-    return {bool: None, int: "N", float: "X"}.get(kind, "TEXT")
+    return {bool: " ", int: "N", float: "X"}.get(kind, "TEXT")

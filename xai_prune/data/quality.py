@@ -135,6 +135,9 @@ def _frozen(dataset: Dataset, candidates: Mask) -> Iterator[str]:
     for series in np.flatnonzero(candidates & (same[1:] & same[:-1]).any(axis=0)):
         values = np.ascontiguousarray(dataset.values[:, series])
         counts = ~np.isnan(values[1:]) & (values[1:] != 0)
+        is_lowest = values[1:] == np.nanmin(values)
+        if np.count_nonzero(np.diff(is_lowest)) > 6:  # a floor that it rests at time and again
+            counts &= ~is_lowest
         repeats = counts & (values[1:] == values[:-1])
         run = _longest_run(repeats)
         chance = (repeats.sum() - run + 1) / (counts.sum() - run + 2)
@@ -188,7 +191,7 @@ def _error_codes(
             is_code = values == np.float32(code)
             rest = np.where(is_code, np.nan, values)
             if not (rest * np.sign(code) > abs(code) / 2).any():
-                cells = counted(is_code.sum(), "cell") + (f" of {name}" if name else "")
+                cells = counted(is_code.sum(), "cell") + (f" of variable {name}" if name else "")
                 advice = f"If it means 'no reading', give --missing={code}."
                 yield f"The value {code} occurs in {cells}. {advice}"
                 values = rest

@@ -112,7 +112,8 @@ def _remedy(table: Table, column: int, text: str, unit: str | None, options: Dat
         if holds_words(table, column, options):
             return f"If '{found[2]}' is its unit, give {typed(strip_unit=found[2])}."
     if "," in text or (holds_words(table, column, options) and len(set(table.sample(column))) > 3):
-        return f"Correct it or, if the column holds no readings, give {typed(ignore_columns=table.spell([column]))}."
+        advice = typed(ignore_columns=table.spell([column]))
+        return f"Correct it or, if the column holds no readings, give {advice}."
     return f"Correct it or, if it means 'no reading', give {typed(missing=text[:40])}."
 
 
