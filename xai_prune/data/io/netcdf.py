@@ -28,10 +28,10 @@ def read_netcdf(path: Path, options: DataOptions) -> Table:
     import xarray
 
     # xarray warns of conventions that it cannot follow. What matters of them is refused below.
-    with reading(path, KeyError, OverflowError), warnings.catch_warnings(action="ignore"):
-        with path.open("rb") as file:
-            engine = "scipy" if file.read(3) == b"CDF" else "h5netcdf"
-        with xarray.open_dataset(path, engine=engine, decode_timedelta=False) as opened:
+    quiet = warnings.catch_warnings(action="ignore")
+    with reading(path, KeyError, IndexError, OverflowError), path.open("rb") as file, quiet:
+        engine = "scipy" if file.peek(3).startswith(b"CDF") else "h5netcdf"
+        with xarray.open_dataset(file, engine=engine, decode_timedelta=False) as opened:
             return _to_table(opened, path.name, options)
 
 

@@ -32,7 +32,9 @@ def time_columns(
         raise _in_parts(table, parts, f" {hours.advice(table)}" if hours and across else "")
     found = found or [n for n in table.named(vocabulary.TIME, columns) if n not in clocks]
     if not found and (packed := [n for n in columns if table.names[n] and _is_packed(table, n)]):
-        name = table.spell(packed[:1])
+        has_clock = len(table.sample(packed[0])[0]) > len("20240131")
+        parts = packed[:1] + ([] if has_clock else _parts(table, columns, _CLOCK_PARTS))
+        name = table.spell(parts)
         raise InputError(
             f"{table.source}: {table.title(packed[0])} looks like dates. Give "
             f"{typed(time_column=name)} or, to leave it out, {typed(ignore_columns=name)}."
