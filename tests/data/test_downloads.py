@@ -13,6 +13,7 @@ import pytest
 
 from xai_prune.data import catalog
 from xai_prune.data.loading import load
+from xai_prune.data.recent import load_like, remembered
 
 
 def flows():
@@ -81,6 +82,11 @@ def test_flows_come_with_their_clock_and_zero_as_a_value():
     data = load("pemsd8")
     assert data.values[:, 0].tolist() == [0, 6, 12, 18]
     assert list(data.times) == list(pd.date_range("2016-07-01", periods=4, freq="5min"))
+
+
+def test_a_name_is_read_again_as_a_study_read_it():
+    data = load("pemsd8", channel=2)
+    assert load_like("pemsd8", remembered(data)).values[:, 0].tolist() == [2, 8, 14, 20]
 
 
 def test_downloads_name_this_program(server):

@@ -63,7 +63,7 @@ def load(
         data = _simulated([*given, *(["coords"] if coords is not None else [])])
         return replace(data, arguments="")
     arguments = _arguments(source, coords, given)
-    if (benchmark := _benchmark(source)) is None:
+    if (benchmark := benchmark_named(source)) is None:
         return replace(load_with(source, coords, build(DataOptions, given)), arguments=arguments)
     chosen = build(DataOptions, benchmark.defaults() | given)
     path = fetch(benchmark.readings)
@@ -90,7 +90,7 @@ def _simulated(given: list[str]) -> Dataset:
     return simulate()
 
 
-def _benchmark(source: Source) -> Benchmark | None:
+def benchmark_named(source: Source) -> Benchmark | None:
     # A study's folder is often named after its dataset, so only a file hides the name.
     paths = sources.paths_in(source)
     return find_benchmark(str(paths[0])) if len(paths) == 1 and not paths[0].is_file() else None

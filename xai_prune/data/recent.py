@@ -15,11 +15,11 @@ from xai_prune.data.io import vocabulary
 from xai_prune.data.io.filters import split_condition
 from xai_prune.data.io.hours import find_hours
 from xai_prune.data.io.table import Table
-from xai_prune.data.loading import load_with
+from xai_prune.data.loading import benchmark_named, load, load_with
 from xai_prune.data.options import DataOptions
 from xai_prune.data.sources import inapplicable
 from xai_prune.errors import InputError
-from xai_prune.options import build, refuse_unknown
+from xai_prune.options import build, names, refuse_unknown
 from xai_prune.wording import listed
 
 _OF_ONE_SOURCE = ("start", "step", "crs", "name_column")
@@ -59,6 +59,9 @@ def load_like(source: Any, reading: Mapping[str, Any], **options: Any) -> Datase
 
 
 def _load(source: Any, reading: Mapping[str, Any], given: dict[str, Any]) -> Dataset:
+    if benchmark_named(source) is not None:
+        known = {name: reading[name] for name in names(DataOptions) if name in reading}
+        return load(source, **known | given)
     unused = inapplicable(source)
     if isinstance(source, np.ndarray) and source.ndim == 2:
         unused.add("channel")
@@ -91,9 +94,9 @@ def _names_sensors(data: Dataset, known: dict[str, Any]) -> bool:
 def _fitted(table: Table, known: dict[str, Any], given: dict[str, Any]) -> DataOptions:
     """The remembered options that this table has columns for."""
 
-    def has(*names: str) -> bool:
-        return bool(names) and bool(
-            all(map(table.matching, names)) or table.matching(",".join(names))
+    def has(*columns: str) -> bool:
+        return bool(columns) and bool(
+            all(map(table.matching, columns)) or table.matching(",".join(columns))
         )
 
     fitted = dict(known)
