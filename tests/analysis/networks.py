@@ -14,7 +14,7 @@ def hourly(values, ids=IDS):
     return pd.DataFrame(values, pd.date_range("2024-01-01", periods=len(values), freq="1h"), ids)
 
 
-def wandering(rng, shape, memory=0.97):
+def wandering(rng, shape, memory=0.9):
     """Independent columns with a deviation of 1, each alike from one row to the next."""
     return lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=shape), axis=0)
 

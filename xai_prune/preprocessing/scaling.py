@@ -45,6 +45,7 @@ def size_limits(
 ) -> NDArray[np.float64]:
     """[series] the factor that brings an outsized series' errors down to the others'; else 1."""
     usual = np.maximum(*(typical(each, variables, 0.75) for each in (sizes, train_sizes)))
+    sizes = np.fmax(sizes, train_sizes)  # estimates keep the scale that they were trained on
     outsized = (sizes > OUTSIZED * usual) & (usual > 0)
     return np.divide(usual, sizes, out=np.ones(len(sizes)), where=outsized)
 

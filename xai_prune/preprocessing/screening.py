@@ -1,6 +1,7 @@
 """Readings and sensors that a study must not believe.
 
-Each part of the split is judged on the rows up to its own end, so no later row changes it.
+Each part of the split is judged on the rows up to its own end, so no later row changes it. The
+one exception is a sensor that has stopped reporting by the end of the data.
 """
 
 from dataclasses import dataclass, field
@@ -15,9 +16,13 @@ from xai_prune.wording import counted, listed, series_name
 WILD_RANGES = 10
 """A reading this many times a sensor's range outside that range is an error code."""
 WILD_RANGES_IF_MOSTLY_ZERO = 100  # a storm can exceed all earlier rain many times over
-FROZEN_SHARE, FROZEN_ROWS, FROZEN_TIMES_USUAL = 0.1, 24, 10
+HEAVIEST_TAILS = 3
+"""Times the network's usual. Heavier ones are a burst of garbage or a change of unit."""
+CODE_RANGES, CODE_REPEATS = 2, 3
+"""A value that recurs this far from all other readings is an error code too."""
+FROZEN_SHARE, FROZEN_ROWS, FROZEN_TIMES_USUAL = 0.03, 24, 10
 FEWEST_CHANGES, CHANGES_SHARE = 3, 0.1
-SILENT_SHARE, SILENT_ROWS = 0.02, 6
+SILENT_SHARE, SILENT_ROWS, LONG_SILENT_SHARE = 0.02, 6, 0.1
 
 Flags = NDArray[np.bool_]
 
@@ -51,18 +56,20 @@ class Screening:
             part = raw[:, first:stop]
             wild[:, first:stop] = (part < low[:, None]) | (part > high[:, None])
             frozen[:, first:stop] = _frozen(raw[:, :stop], raw.shape[1], variables)[:, first:]
+        for series in np.flatnonzero(frozen[:, -1]):  # its last run may have begun a part earlier
+            frozen[series, -_run_lengths(raw[series])[-1] :] = True
         values = np.where(wild | frozen, np.float32(np.nan), raw)
         judged = _changes_enough(values[:, : edges[1]], variables)
         values[~judged] = np.nan
-        # A test row's value changes no choice, so there only silence counts.
-        stopped = judged & (_ends_silent(np.isnan(raw), judged) | frozen[:, edges[2] - 1])
+        # A sensor that only repeats one value, or sends only error codes, reports nothing.
+        stopped = judged & (_ends_silent(np.isnan(raw) | wild, judged) | frozen[:, -1])
         measured = ~np.isnan(raw).all(axis=1) | (variables == 1)
         notes = [
             *wild_note(data, raw, wild & judged[:, None]),
             *name_series(
                 data,
                 frozen.any(axis=1) & judged,
-                "A reading that stood still for a tenth of the period or more is left out for {}.",
+                "A reading that stood still far longer than the network's usual is left out for {}.",
             ),
             *name_series(
                 data,
@@ -94,36 +101,63 @@ def typical(by_series: NDArray[np.floating], variables: int, share: float) -> ND
 
 
 def _limits(readings: NDArray[np.float32], variables: int) -> NDArray[np.float64]:
-    """A range is that of the distinct values: a code counts once, however often it occurs."""
-    ends = np.full((2, len(readings)), np.nan)
-    for series, row in enumerate(readings):
-        distinct = np.unique(row[np.isfinite(row)])
-        if len(distinct):
-            trimmed = min(3 + len(distinct) // 50, len(distinct) // 4)
-            ends[:, series] = distinct[trimmed], distinct[-1 - trimmed]
-    ranges = np.fmax(ends[1] - ends[0], typical(ends[1] - ends[0], variables, 0.75))
+    """[(low, high), series]"""
+    counted_values = [np.unique(row[np.isfinite(row)], return_counts=True) for row in readings]
+    low, high, median, spread = np.array([_extent(*each) for each in counted_values]).T
+    spread = np.where(spread > 0, spread, np.nan)
+    # A flood widens the range of many sensors, and a fault that of one.
+    widest = HEAVIEST_TAILS * typical((high - low) / spread, variables, 0.75) * spread
+    low, high = np.fmax(low, median - widest), np.fmin(high, median + widest)
+    ranges = np.fmax(high - low, typical(high - low, variables, 0.75))
     spiky = [is_mostly_zero(readings[variable::variables]) for variable in range(variables)]
-    reach = ranges * np.where(
-        np.resize(spiky, len(ranges)), WILD_RANGES_IF_MOSTLY_ZERO, WILD_RANGES
-    )
-    widest = float(np.finfo(np.float32).max)
-    known = (ranges > 0) & ~np.isnan(ends[0])
-    return np.where(known, ends + np.array([-reach, reach]), [[-widest], [widest]])
+    spiky_series = np.resize(spiky, len(ranges))
+    reach = ranges * np.where(spiky_series, WILD_RANGES_IF_MOSTLY_ZERO, WILD_RANGES)
+    known, unbounded = (ranges > 0) & ~np.isnan(median), float(np.finfo(np.float32).max)
+    limits = np.where(known, [low - reach, high + reach], [[-unbounded], [unbounded]])
+    for series in np.flatnonzero(known & ~spiky_series):
+        codes = _codes(*counted_values[series], CODE_RANGES * ranges[series])
+        below, above = codes[codes < low[series]], codes[codes > high[series]]
+        limits[:, series] = (
+            (below + ranges[series] / 2).max(initial=limits[0, series]),
+            (above - ranges[series] / 2).min(initial=limits[1, series]),
+        )
+    return limits
+
+
+def _extent(distinct: NDArray[np.float32], counts: NDArray[np.int64]) -> list[float]:
+    """The ends of the range, the median, and its distance to the nearer quartile.
+
+    The range is that of the distinct values: a code counts once, however often it occurs.
+    """
+    if not len(distinct):
+        return [np.nan] * 4
+    trimmed = min(3 + len(distinct) // 50, len(distinct) // 4)
+    quartiles = distinct[np.searchsorted(counts.cumsum(), counts.sum() * np.arange(1, 4) / 4)]
+    spread = np.diff(quartiles.astype(float)).min()
+    return [float(each) for each in (distinct[trimmed], distinct[~trimmed], quartiles[1], spread)]
+
+
+def _codes(
+    distinct: NDArray[np.float32], counts: NDArray[np.int64], apart: float
+) -> NDArray[np.float32]:
+    """Zero is none: it is a real reading too often, and --missing says when it is not."""
+    is_gap = np.r_[True, np.diff(distinct.astype(float)) > apart, True]
+    return distinct[is_gap[:-1] & is_gap[1:] & (counts >= CODE_REPEATS) & (distinct != 0)]
+
+
+def _run_lengths(row: NDArray[np.float32]) -> NDArray[np.int64]:
+    return np.diff(np.flatnonzero(np.r_[True, row[1:] != row[:-1], True]))
 
 
 def _frozen(readings: NDArray[np.float32], rows: int, variables: int) -> Flags:
     """Runs of one value that are long for the period, and far longer than the network's usual."""
-
-    def run_lengths(row: NDArray[np.float32]) -> NDArray[np.int64]:
-        return np.diff(np.flatnonzero(np.r_[True, row[1:] != row[:-1], True]))
-
-    longest = np.array([run_lengths(row).max() for row in readings], dtype=float)
+    longest = np.array([_run_lengths(row).max() for row in readings], dtype=float)
     longest[np.isnan(readings).all(axis=1)] = np.nan
     usual = FROZEN_TIMES_USUAL * typical(longest, variables, 0.5)
     allowed = np.maximum(usual, max(FROZEN_SHARE * rows, FROZEN_ROWS))
     frozen = np.zeros(readings.shape, dtype=bool)
     for series in np.flatnonzero(longest > allowed):
-        lengths = run_lengths(readings[series])
+        lengths = _run_lengths(readings[series])
         frozen[series] = np.repeat(lengths > allowed[series], lengths)
     return frozen
 
@@ -139,7 +173,7 @@ def _ends_silent(missing: Flags, judged: Flags) -> Flags:
     rows, silent = missing.shape[1], missing[:, ::-1].argmin(axis=1)
     beyond_usual = silent - (np.quantile(silent[judged], 0.1) if judged.any() else 0)
     stopped = beyond_usual >= max(SILENT_SHARE * rows, SILENT_ROWS)
-    for series in np.flatnonzero(stopped & (beyond_usual < FROZEN_SHARE * rows)):
+    for series in np.flatnonzero(stopped & (beyond_usual < LONG_SILENT_SHARE * rows)):
         gaps = np.diff(np.flatnonzero(~missing[series])) - 1
         stopped[series] = silent[series] > gaps.max(initial=0)
     return stopped
