@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from xai_prune.nn import ridge
 from xai_prune.nn.forecaster import Blueprint, Forecast, Forecaster, TrainedModel
+from xai_prune.nn.imputation import fill_gaps
 from xai_prune.preprocessing.prepared import TRAIN, VALIDATION, PreparedData
 from xai_prune.preprocessing.scaling import INPUT_BOUND
 from xai_prune.preprocessing.windows import Values, Windows
@@ -122,6 +123,9 @@ def _rows(prepared: PreparedData) -> tuple[NDArray[np.int64], list[tuple[Values,
             features[region, rows, : own.shape[1]] = own
             own = ahead[members].transpose(1, 0, 2).reshape(len(own), -1)
             targets[region, rows, : own.shape[1]] = own
+    missing = np.isnan(prepared.data.values)[starts + settings.span - 1]
+    for ahead, members in zip(targets, regions, strict=True):
+        fill_gaps(ahead.reshape(len(starts), len(members), -1), missing[:, members] | (members < 0))
     return starts, list(zip(features, targets, strict=True))
 
 
