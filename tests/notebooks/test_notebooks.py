@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 SMALL = {name: value for name, value in TINY.items() if name not in ("keep", "model")}
 SMALLER = f"""
-DAYS, DATA = 3, xp.simulate(days=3)
+DAYS, STEPS, DATA = 3, 4, xp.simulate(days=3)
 OPTIONS |= {SMALL | {"seeds": 2, "epochs": 1}}
 """
 
