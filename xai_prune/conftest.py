@@ -8,6 +8,8 @@ import pytest
 
 import xai_prune as xp
 
+WITH_EXAMPLES = ("api.", "analysis.verdict.", "data.dataset.")
+
 
 @pytest.fixture(scope="session")
 def examples(tmp_path_factory: pytest.TempPathFactory) -> dict[str, Any]:
@@ -25,14 +27,13 @@ def _example_names(
     request: pytest.FixtureRequest, doctest_namespace: dict[str, Any]
 ) -> Iterator[None]:
     doctest_namespace["xp"] = xp
-    if not request.node.name.startswith(("xai_prune.api.", "xai_prune.analysis.verdict")):
+    if not request.node.name.removeprefix("xai_prune.").startswith(WITH_EXAMPLES):
         yield
         return
     names = request.getfixturevalue("examples")
     runs = names["study"].sensors.query("method == 'random' and kept == 5")
-    chosen, errors = (
-        runs.pivot(index="seed", columns="sensor", values=each) for each in ("selected", "mae")
-    )
-    doctest_namespace |= names | {"masks": xp.Masks(chosen, errors, coords=names["data"])}
+    runs = runs.set_index(["seed", "sensor"])
+    masks = xp.Masks(runs["selected"].unstack(), runs["mae"].unstack(), coords=names["data"])
+    doctest_namespace |= names | {"masks": masks}
     with chdir(names["study"].path.parent):
         yield

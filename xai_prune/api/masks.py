@@ -9,7 +9,7 @@ import pandas as pd
 
 from xai_prune.analysis import usage
 from xai_prune.analysis.findings import FEWEST_LOCATED
-from xai_prune.data.dataset import Dataset
+from xai_prune.data.dataset import DEGREES, Dataset
 from xai_prune.data.io import positions
 from xai_prune.data.io.masks import read_errors, read_masks
 from xai_prune.data.io.sites import read_sites
@@ -66,12 +66,8 @@ class Masks:
         self._masks = read_masks(masks, sensors)
         self._errors = None if errors is None else read_errors(errors, self._masks)
         named = sensors is not None or isinstance(masks, pd.DataFrame | pd.Series)
-        self._network = _network(tuple(self._masks.columns), named, coords, crs)
-
-    @property
-    def simulated(self) -> bool:
-        """Whether `coords` was simulated data, which plots then say."""
-        return self._network.simulated
+        self._positions, self._crs = _locate(tuple(self._masks.columns), named, coords, crs)
+        self.simulated = isinstance(coords, Dataset) and coords.simulated
 
     @property
     def plot(self) -> "MaskPlots":
@@ -195,11 +191,10 @@ class Masks:
     def _points(self) -> "gpd.GeoSeries":
         from xai_prune.analysis.geography import locate
 
-        network = self._network
-        known = network.listed_positions() or []
-        if len(known) - known.count(None) < FEWEST_LOCATED:
+        known = self._positions.dropna()
+        if len(known) < FEWEST_LOCATED:
             raise InputError("The masks have no coordinates. Give them to Masks as coords=.")
-        return locate(network.ids, known, network.crs)
+        return locate(list(known.index), known.to_numpy().tolist(), self._crs)
 
     @cached_property
     def _spatial(self) -> "Spatial":
@@ -211,14 +206,17 @@ class Masks:
         return Spatial.from_points(self._points, rows, options.neighbours, options.band)
 
 
-def _network(ids: tuple[str, ...], named: bool, coords: Any, crs: str | None) -> Dataset:
-    """The sensors as data without rows, so that coordinates are matched as they are for data."""
+def _locate(
+    ids: tuple[str, ...], named: bool, coords: Any, crs: str | None
+) -> tuple[pd.DataFrame, str]:
+    """Positions by id, matched as they are for data, and their system."""
+    if coords is None:
+        return pd.DataFrame(), DEGREES
     if isinstance(coords, Dataset):
         if set(ids) != set(coords.ids):
             raise InputError("The data in coords= has other sensors. Leave out sensors=.")
-        return coords
-    values, ticks = np.empty((0, len(ids)), np.float32), np.empty(0, np.int64)
-    network, options = Dataset("masks", ids, values, ticks, has_ids=named), DataOptions(crs=crs)
-    if coords is None:
-        return network
-    return positions.locate(network, read_sites(coords, options), options)
+        known = np.nan if coords.positions is None else coords.positions
+        return pd.DataFrame(known, coords.ids, ["x", "y"]), coords.crs
+    options = DataOptions(crs=crs)
+    places = positions.place(ids, named, read_sites(coords, options), options)
+    return pd.DataFrame(places.positions, ids, ["x", "y"]), places.crs

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from xai_prune.data.options import DataOptions
+from xai_prune.data.summary import summarise
 from xai_prune.display import card, labelled
 
 DEGREES = "EPSG:4326"
@@ -17,7 +18,20 @@ DEGREES = "EPSG:4326"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Readings in time order. A time step that the source lacks has no row here."""
+    """Readings in time order, as `load` and `simulate` give them. A step that the source lacks has
+    no row here.
+
+    Attributes:
+        ids: The sensors.
+        values: [row, series], NaN where there is no reading.
+        times, step: [row] the local clock time, and the time between rows; or None.
+        positions, crs: [sensor, (x, y)] and their system, if there are coordinates.
+        variables: What each sensor measures, if that is more than one thing.
+        notes: What you should know about the data, as sentences.
+
+    >>> data.values.shape, data.step.seconds
+    ((4032, 10), 300)
+    """
 
     name: str
     """What to call the data in reports: a file's name, never its path."""
@@ -52,7 +66,11 @@ class Dataset:
     """What the source itself showed, such as its decimal mark, and a short excerpt may not."""
 
     def fingerprint(self) -> str:
-        """A digest of the ids, readings and times; names and positions are no part of it."""
+        """A digest of the ids, readings and times; names and positions are no part of it.
+
+        >>> data.fingerprint() == xp.load(data.to_frame()).fingerprint()
+        True
+        """
         start = None if self.times is None else self.times[0].isoformat()
         step = None if self.step is None else self.step.total_seconds()
         digest = hashlib.sha256(json.dumps([self.ids, start, step, *self.variables]).encode())
@@ -62,17 +80,29 @@ class Dataset:
         return digest.hexdigest()
 
     def by_variable(self) -> NDArray[np.float32]:
-        """`values` as [row, sensor, variable]."""
+        """`values` as [row, sensor, variable].
+
+        >>> data.by_variable().shape
+        (4032, 10, 1)
+        """
         return self.values.reshape(len(self.values), len(self.ids), -1)
 
     def listed_positions(self) -> list[list[float] | None] | None:
-        """`positions` as plain values, with None for a sensor that has none."""
+        """`positions` as plain values, with None for a sensor that has none.
+
+        >>> data.listed_positions() == data.positions.tolist()
+        True
+        """
         if self.positions is None:
             return None
         return [None if np.isnan(point).any() else point.tolist() for point in self.positions]
 
     def to_frame(self) -> pd.DataFrame:
-        """A copy of the readings: a column per sensor and variable, by time or else by step."""
+        """A copy of the readings: a column per sensor and variable, by time or else by step.
+
+        >>> data.to_frame().loc["2024-01-02"].shape
+        (288, 10)
+        """
         index = (
             pd.Index(self.ticks, name="step") if self.times is None else self.times.rename("time")
         )
@@ -84,8 +114,6 @@ class Dataset:
         return pd.DataFrame(self.values, index, columns, copy=True)
 
     def _repr_html_(self) -> str:
-        from xai_prune.data.summary import summarise  # which imports this module
-
         summary, shown = summarise(self), {"First rows": self.to_frame().head()}
         names = ("sensors", "located", "rows", "start", "end", "missing", "zeros", "min", "max")
         facts = {name.capitalize(): summary[name] for name in names}

@@ -1,14 +1,15 @@
 """What was understood of the data, in plain values."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xai_prune.data.dataset import Dataset
+if TYPE_CHECKING:
+    from xai_prune.data.dataset import Dataset
 
 
-def summarise(dataset: Dataset) -> dict[str, Any]:
+def summarise(dataset: "Dataset") -> dict[str, Any]:
     """The object that `xai-prune inspect --json` prints. It holds no path."""
     times, positions = dataset.times, dataset.positions
     located = 0 if positions is None else int(np.isfinite(positions).all(axis=1).sum())

@@ -1,6 +1,7 @@
 """Give each sensor its position, by id."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,47 +21,61 @@ Owners = NDArray[np.int64]
 """[row] the sensor that a row of the coordinates belongs to, or -1."""
 
 
+class Places(NamedTuple):
+    """As in `Dataset`."""
+
+    positions: NDArray[np.float64]
+    crs: str
+    names: tuple[str, ...]
+    notes: list[str]
+
+
 def locate(dataset: Dataset, sites: Sites, options: DataOptions) -> Dataset:
-    notes = list(sites.notes)
-    table, has_ids = sites.table, dataset.has_ids
-    owners = _by_id(sites, dataset.ids) if has_ids else _by_number(sites, len(dataset.ids))
+    positions, crs, names, notes = place(dataset.ids, dataset.has_ids, sites, options)
+    names = names or dataset.names
+    return replace(
+        dataset, positions=positions, crs=crs, names=names, notes=(*dataset.notes, *notes)
+    )
+
+
+def place(ids: tuple[str, ...], has_ids: bool, sites: Sites, options: DataOptions) -> Places:
+    notes, table = list(sites.notes), sites.table
+    owners = _by_id(sites, ids) if has_ids else _by_number(sites, len(ids))
     if owners is None and has_ids:
-        raise _no_match(sites, dataset.ids)
+        raise _no_match(sites, ids)
     if owners is None:
-        owners = _by_order(table, len(dataset.ids))
+        owners = _by_order(table, len(ids))
         notes.append("The readings have no ids, so positions were matched to them in row order.")
     rows = np.flatnonzero(owners >= 0)
     points = _checked(sites.points(rows, options), sites, rows)
     known = ~np.isnan(points).any(axis=1)
     rows, points = rows[known], points[known]
-    positions = np.full((len(dataset.ids), 2), np.nan)
+    positions = np.full((len(ids), 2), np.nan)
     positions[owners[rows]] = points
     if (clashes := (positions[owners[rows]] != points).any(axis=1)).any():
         row = int(rows[clashes.argmax()])
         raise InputError(
-            f"{table.source}, {table.place(row)}: sensor '{dataset.ids[owners[row]]}' has another "
+            f"{table.source}, {table.place(row)}: sensor '{ids[owners[row]]}' has another "
             "position further down. Keep one row for each sensor."
         )
     if not len(rows):
         raise InputError(f"{table.source} has no coordinates for any sensor. Fill them in.")
-    if lost := [dataset.ids[n] for n in np.flatnonzero(np.isnan(positions[:, 0]))]:
+    if lost := [ids[n] for n in np.flatnonzero(np.isnan(positions[:, 0]))]:
         notes.append(
             f"No position for {counted(len(lost), 'sensor')}, kept in the study but left off the "
             f"maps: {listed(lost)}."
         )
-    crs, names = sites.crs or DEGREES, dataset.names
+    crs, names = sites.crs or DEGREES, tuple[str, ...]()
     if (far := np.flatnonzero(far_positions(positions, crs))).size:
         notes.append(
-            f"Far from all other sensors: {listed(dataset.ids[n] for n in far)}. Check the signs "
+            f"Far from all other sensors: {listed(ids[n] for n in far)}. Check the signs "
             "and the order of the coordinates."
         )
     if options.name_column and table.matching(options.name_column):
         labels, codes = table.labels(table.find(options.name_column, "name_column"))
         known_names = {owner: labels[code] for owner, code in zip(owners, codes, strict=True)}
-        names = tuple(known_names.get(sensor, "") for sensor in range(len(dataset.ids)))
-    return replace(
-        dataset, positions=positions, crs=crs, names=names, notes=(*dataset.notes, *notes)
-    )
+        names = tuple(known_names.get(sensor, "") for sensor in range(len(ids)))
+    return Places(positions, crs, names, notes)
 
 
 def _by_id(sites: Sites, ids: tuple[str, ...]) -> Owners | None:
