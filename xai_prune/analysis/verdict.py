@@ -14,9 +14,21 @@ from xai_prune.display import card
 
 @dataclass(frozen=True)
 class Verdict:
-    """What a study supports, which set it recommends, and with what cautions.
+    """What a study supports, which set it recommends, and with what cautions: `study.needed()`.
 
     Errors are on test rows, and NaN where no set is recommended.
+
+    Attributes:
+        supported: Whether sensors beat the best forecast without any, beyond noise.
+        kept, sensors, dropped: The set's size, or None without a set; its ids; and the others'.
+        mae, mae_dropped, value_kept: Over all sensors, over the dropped ones, and as a share.
+        validation_rise, test_rise: In percent over the error with all sensors.
+        confirmed: Whether the test rows, which had no part in the choice, bear it out.
+        answer, comparisons, cautions: Lists of sentences.
+
+    >>> verdict = study.needed()
+    >>> verdict.supported, verdict.kept, len(verdict.dropped)
+    (True, 2, 8)
     """
 
     question: str
@@ -93,10 +105,15 @@ class Verdict:
 
     @property
     def sentences(self) -> list[str]:
+        """`answer`, `comparisons` and `cautions`, in that order."""
         return [*self.answer, *self.comparisons, *self.cautions]
 
     def to_dict(self) -> dict[str, Any]:
-        """For JSON, with None for NaN."""
+        """For JSON, with None for NaN.
+
+        >>> study.needed().to_dict()["kept"]
+        2
+        """
         return {
             name: None if isinstance(value, float) and math.isnan(value) else value
             for name, value in dataclasses.asdict(self).items()

@@ -78,7 +78,13 @@ class Study(Predictions, Consequences, Comparisons, Geography):
         return StudyPlots(self)
 
     def map(self, keep: int | None = None) -> "folium.Map":
-        """The report's map, opening at one level, with menus for the method and the colouring."""
+        """The report's map as a `folium.Map`, with menus for the level, method and colouring.
+
+        Args:
+            keep: The level at which it opens; by default the nearest to the recommended size.
+
+        >>> study.map(5).save("map.html")
+        """
         findings, kept = self._findings, self._findings.level(keep)
         findings.points  # noqa: B018 (refuses a study without coordinates)
         from xai_prune.plotting.maps.leaflet import sensor_map
@@ -87,7 +93,11 @@ class Study(Predictions, Consequences, Comparisons, Geography):
         return sensor_map(map_data(findings, kept))
 
     def write_report(self) -> Path:
-        """Write `report.html` and the tables, and return the report's path."""
+        """Write `report.html` and the tables, and return the report's path.
+
+        >>> study.write_report().name
+        'report.html'
+        """
         from xai_prune.report.page import render
         from xai_prune.report.summary import summarise
 

@@ -36,18 +36,12 @@ def load(
 
     Whatever cannot be read with certainty raises `InputError`.
 
-    Parameters
-    ----------
-    source
-        A file, a list of files, a folder, the name of a public dataset, a DataFrame (wide or
-        long) or an array of time x sensor. Without it, a simulated road network is returned.
-    coords
-        A file, a DataFrame or a GeoDataFrame of the sensors' positions.
-    **options
-        Those of `xai-prune inspect`, with underscores. `where` may also be a dict.
+    Args:
+        source: A file, a list of files, a folder, the name of a public dataset, a DataFrame (wide
+            or long) or an array of time x sensor. Without it, a simulated road network is returned.
+        coords: A file, a DataFrame or a GeoDataFrame of the sensors' positions.
+        options: Those of `xai-prune inspect`, with underscores. `where` may also be a dict.
 
-    Examples
-    --------
     >>> times = pd.date_range("2024-05-01", periods=3, freq="5min")
     >>> speeds = pd.DataFrame({"north": [61, 0, 58], "south": [47, 52, 50]}, index=times)
     >>> sites = pd.DataFrame({"id": ["south", "north"], "lat": [37.2, 37.4], "lon": [-122, -121]})

@@ -21,6 +21,13 @@ def simulate(
     Every jam passes its road's `entry` sensor first and the `followers` 30 to 60 minutes later,
     so the entries are the informative sensors. Side streets are loud and predict nothing.
 
+    Args:
+        roads: How many lead into the city.
+        followers: Sensors on each road, after its entry.
+        side_streets: Sensors of pure noise.
+        days: Of readings every five minutes, from 2024-01-01.
+        seed: For everything that is drawn.
+
     >>> [sensor for sensor in simulate(roads=2).ids if "entry" in sensor]
     ['road1-entry', 'road2-entry']
     """

@@ -1,13 +1,17 @@
 """Ways to choose sensors before training. Each is a module with one `Selector`."""
 
-from xai_prune.selection import correlation, greedy, qr, random
+import importlib
 
-SELECTORS = {
-    selector.name: selector
-    for selector in (
-        random.SELECTOR,
-        correlation.SELECTOR,
-        greedy.SELECTOR,
-        qr.SELECTOR,
-    )
+from xai_prune.selection.selector import Selector
+
+_BUILT_IN = (
+    "random",
+    "correlation",
+    "greedy",
+    "qr",
+)
+"""Each is a module of this package with a `SELECTOR` of that name."""
+
+SELECTORS: dict[str, Selector] = {
+    name: importlib.import_module(f"{__name__}.{name}").SELECTOR for name in _BUILT_IN
 }
