@@ -15,27 +15,25 @@ from pathlib import Path
 import pandas as pd
 
 import xai_prune as xp
+from benchmarks.networks import real
 
 OURS = Path(__file__).resolve().parents[1]
-BAY = "pems-bay/pems_bay_92sensors_full_period.csv.gz"
 
 
 def networks(data):
     """By name, what gives its readings. No default was tuned on the two simulations."""
+    names = ("pems-bay-92", "pemsd8", "pemsd7m", "aqi36")
+    simulations = {
+        "simulated-66": {"roads": 10, "followers": 5, "side_streets": 6, "seed": 71},
+        "simulated-130": {"roads": 8, "followers": 14, "side_streets": 10, "days": 21, "seed": 72},
+    }
     return {
-        "pems-bay-92": lambda: xp.load(data / BAY, missing=0).to_frame(),
-        "pemsd8": lambda: xp.load(
-            data / "pemsd8/pems08_flow.npz", start="2016-07-01", step="5min"
-        ).to_frame(),
-        "pemsd7m": lambda: xp.load(data / "pemsd7m/pemsd7m_speed_34days.csv.gz").to_frame(),
-        "aqi36": lambda: xp.load(data / "aqi36/pm25_ground.txt").to_frame(),
-        "pems-bay-week": lambda: xp.load(data / BAY, missing=0).to_frame()["2017-02-01":][:2016],
-        "simulated-66": lambda: xp.simulate(
-            roads=10, followers=5, side_streets=6, seed=71
-        ).to_frame(),
-        "simulated-130": lambda: xp.simulate(
-            roads=8, followers=14, side_streets=10, days=21, seed=72
-        ).to_frame(),
+        **{name: lambda name=name: real(data, name).to_frame() for name in names},
+        "pems-bay-week": lambda: real(data, "pems-bay-92").to_frame()["2017-02-01":][:2016],
+        **{
+            name: lambda given=each: xp.simulate(**given).to_frame()
+            for name, each in simulations.items()
+        },
     }
 
 
@@ -45,7 +43,13 @@ def timed_study(code, out, *arguments):
     if not record.exists():
         line = [sys.executable, "-m", "xai_prune", "analyze", *arguments, "--out", out]
         began = time.perf_counter()
-        subprocess.run(list(map(str, line)), cwd=code, check=True, capture_output=True)
+        subprocess.run(
+            list(map(str, line)),
+            cwd=code,
+            env=os.environ | {"PYTHONPATH": str(code)},
+            check=True,
+            capture_output=True,
+        )
         record.write_text(json.dumps(time.perf_counter() - began))
     return json.loads(record.read_text())
 
