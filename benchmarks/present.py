@@ -24,7 +24,7 @@ SIZES = {
     "madrid-no2": [4, 8, 16],
     "beijing-pm25": [2, 4, 8],
 }
-OURS = {"horizon": 0, "methods": "learned", "seeds": 1, "out": False, "quiet": True}
+OURS = {"horizon": 0, "out": False, "quiet": True}
 EPISODES = {"network": "madrid-no2", "kept": 16, "threshold": 80, "folds": 6}
 
 
@@ -106,9 +106,7 @@ def episodes(data, kept, threshold, folds, **_):
         truth.append(peers.truth[block][:, ~chosen].ravel())
     estimates, truth = np.concatenate(estimates), np.concatenate(truth)
     in_vain, real_ones = np.sort(estimates[truth <= threshold])[::-1], estimates[truth > threshold]
-    print(
-        f"\n{len(real_ones)} readings above {threshold} at the dropped sensors, keeping {table['kept'].iloc[0]}:"
-    )
+    print(f"\nKeeping {table['kept'].iloc[0]}, {len(real_ones)} readings are above {threshold}:")
     for prefix in ("", "upper_"):
         hits, false_alarms = table[[f"{prefix}hits", f"{prefix}false_alarms"]].sum()
         theirs = (real_ones > in_vain[false_alarms]).sum()

@@ -126,12 +126,9 @@ class SensorSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         scale = self.scale_[kept]
         standard = (given - self.mean_[kept]) / np.where(scale > 0, scale, np.nan)
         moments = self._moments(np.arange(self.n_features_in_))
-        estimates = np.empty((len(given), self.n_features_in_))
-        patterns, pattern_of = np.unique(~np.isnan(standard), axis=0, return_inverse=True)
-        for number, seen in enumerate(patterns):
-            rows = np.flatnonzero(pattern_of == number)
-            slopes, _ = ridge.regress(moments, kept[seen], 1, self.penalty)
-            estimates[rows] = self.mean_ + self.scale_ * (standard[np.ix_(rows, seen)] @ slopes)
+        estimates = self.mean_ + self.scale_ * ridge.Regression(moments, kept, 1, self.penalty)(
+            standard
+        )
         estimates[:, kept] = np.where(np.isnan(given), estimates[:, kept], given)
         return pd.DataFrame(estimates, X.index, names) if is_frame else estimates
 

@@ -41,9 +41,7 @@ def train_shared(
                 )
             )
         elif missing and forecaster.solve:
-            model = TrainedModel(
-                forecaster, settings, problem.remember(name, partial(forecaster.solve, problem))
-            )
+            model = TrainedModel(forecaster, settings, forecaster.solve(problem))
             result = _score_briefly(
                 problem, model.on(problem.prepared.fitted), missing[0], everyone
             )

@@ -18,6 +18,7 @@ from xai_prune.experiment.config import Config, module_digest, resolve
 from xai_prune.experiment.plan import allowed_levels, planned_runs
 from xai_prune.experiment.progress import ProgressBar
 from xai_prune.experiment.runner import Runner
+from xai_prune.nn import linear
 from xai_prune.nn.forecaster import Forecaster
 from xai_prune.options import build
 from xai_prune.preprocessing.facts import data_facts, preparation
@@ -31,6 +32,7 @@ from xai_prune.settings import Plan, ReportOptions
 from xai_prune.training.backends import machine
 from xai_prune.training.backends.local import MOST_LANES, Backend, LocalBackend
 
+CLEARLY_BETTER = 0.99
 LIBRARIES = ("xai-prune", "torch", "numpy", "pandas")
 
 
@@ -70,6 +72,9 @@ class Experiment:
             facts.fingerprint,
         )
         problem = Problem(PreparedData(data, settings, fitted if is_same else None), rules)
+        if not (stored or settings.horizon or "calendar" in options or settings.preset == "paper"):
+            config, problem = _with_better_calendar(data, config, problem)
+            settings = config.settings
         fitting = 1 if elsewhere else capacity.check_models(config, problem.prepared.fitted, device)
 
         own_sets = constraints.own_set(options, problem, stored)
@@ -162,6 +167,17 @@ class Experiment:
             for kept in sorted({self.problem.sensors, *sizes}, reverse=True)
         ]
         return [row for task in tasks for row in backend.each([task])]
+
+
+def _with_better_calendar(
+    data: Dataset, config: Config, problem: Problem
+) -> tuple[Config, Problem]:
+    """At horizon 0 the kept sensors may say all that a profile does, and without its noise."""
+    contenders = {name: replace(each, calendar=False) for name, each in config.contenders.items()}
+    plain = replace(config, contenders=contenders)
+    without = Problem(PreparedData(data, plain.settings), problem.rules)
+    is_better = linear.validation_loss(without) < CLEARLY_BETTER * linear.validation_loss(problem)
+    return (plain, without) if is_better else (config, problem)
 
 
 def _devices(plan: Plan, executor: Executor | None, model: str | None) -> tuple[str, str, bool]:

@@ -31,7 +31,7 @@ from xai_prune.schema.study import Manifest
 from xai_prune.selection.problem import Problem
 from xai_prune.selection.selector import Scores
 from xai_prune.training.backends import machine
-from xai_prune.training.backends.local import Backend, Task
+from xai_prune.training.backends.local import MOST_LANES, Backend, Task
 from xai_prune.training.job import TrainingJob
 
 
@@ -82,8 +82,7 @@ class RunMaker:
 
     @cached_property
     def _linear(self) -> TrainedModel:
-        weights = self.problem.remember(linear.FORECASTER.name, partial(linear.solve, self.problem))
-        return TrainedModel(linear.FORECASTER, self.manifest.settings, weights)
+        return TrainedModel(linear.FORECASTER, self.manifest.settings, linear.solve(self.problem))
 
     @cached_property
     def _ranking(self) -> sets.LearnedRanking:
@@ -95,7 +94,7 @@ class RunMaker:
         """Seeds and methods often agree on a set, which is then scored once."""
         seeds = sorted({run.seed for run in runs if run.method == LEARNED})
         rankings = [partial(linear.ranking, self.problem, seed, 1) for seed in seeds]
-        list(machine.side_by_side(rankings, machine.cores()))
+        list(machine.side_by_side(rankings, min(machine.cores(), MOST_LANES)))
         tasks: dict[Run, Task[Result]] = {}
         alike: dict[Run | bytes, list[Run]] = {}
         for run in runs:

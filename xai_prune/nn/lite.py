@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from xai_prune.nn.engine import Engine
 from xai_prune.nn.forecaster import Blueprint, Forecaster
+from xai_prune.nn.kriging import krige
 from xai_prune.nn.network import PROFILE_RANGE, Inputs, Network, Weights
 from xai_prune.preprocessing.calendar import CLOCK_FEATURES
 
@@ -34,6 +35,8 @@ class Lite(Network):
             for name in ("correlation", "regions")
         )
         self.correlation, self.regions, self.settings = correlation, regions, settings
+        if not settings.horizon:
+            self.covariance = torch.from_numpy(blueprint.fitted["covariance"]).to(regions.device)
         self.sensors = blueprint.series
         self.slots = regions.flatten()[: self.sensors].argsort()
         self.step_cells = self.sensors * settings.hidden
@@ -89,16 +92,19 @@ class Lite(Network):
         moving = ((levels[:, -1:] - levels[:, :1]).abs() > 1e-4) * latest
         # What the residual would be if the latest reading stood still, as in an outage.
         standstill = (levels[:, -1:] - ahead) * latest
+        # The present is known where it is seen, so there the linear estimate is what to adjust.
+        guess = standstill if self.settings.horizon else self._kriged(own[:, -1], latest[:, 0])
         coverage, averages = _mix(self.fading[1:2], seen), _mix(self.fading, own)
         features = [
             own,
             ahead.expand_as(standstill),
-            *(latest, coverage, moving, standstill[:, :1]),
+            *(latest, coverage, moving, guess[:, :1]),
             *self._neighbours(weights, averages, coverage, moving, engine),
         ]
         outputs = self._mlp(weights, features, inputs.clock[:, :, -1], engine)
         residual, inertia = outputs.chunk(2, dim=1)
-        return torch.addcmul(residual, inertia, standstill).permute(0, 2, 3, 1)
+        inertia = inertia if self.settings.horizon else inertia + 1
+        return torch.addcmul(residual, inertia, guess).permute(0, 2, 3, 1)
 
     def adjacency(self, weights: Weights) -> Tensor:
         within = self._affinity(weights).mean(dim=2)
@@ -129,6 +135,13 @@ class Lite(Network):
         sums, weight = by_series[:, :-1], by_series[:, -1] + DOUBT
         gains = weights["gains"][:, :, 0].transpose(1, 2).expand_as(weight).contiguous()
         return [(sums * (gains / weight)[:, None]).flatten(1, 2), weight.log() * gains]
+
+    def _kriged(self, present: Tensor, seen: Tensor) -> Tensor:
+        shown = self._by_region(seen) * (self.regions >= 0)[..., None]
+        estimates = krige(
+            self.covariance, self._by_region(present), shown, self.settings.power == 1
+        )
+        return self._by_series(estimates.flatten(1, 2)[:, None, None])[:, 0]
 
     def _by_region(self, values: Tensor) -> Tensor:
         """From [run, series, ...] to [run, region, slot, ...]."""

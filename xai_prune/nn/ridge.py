@@ -45,25 +45,48 @@ class Moments(NamedTuple):
 STORED = Moments._fields
 
 
-def regress(
-    moments: Moments, slots: NDArray[np.int64], width: int, penalty: float
-) -> tuple[Matrix, Matrix]:
-    """Slopes [feature of `slots`, target] and intercepts, where a slot has `width` features.
+class Regression:
+    """From the features of some `slots`, each `width` wide, to every target.
 
     A kept series' slopes shrink towards those of its own past alone, not towards zero.
     """
-    own = slots[:, None] * width + np.arange(width)
-    columns, steps = own.ravel(), moments.cross.shape[1] * width // len(moments.gram)
-    gram, cross = moments.gram[np.ix_(columns, columns)], moments.cross[columns].astype(float)
-    if len(slots):
-        targets = (slots[:, None] * steps + np.arange(steps))[:, None]
+
+    def __init__(
+        self, moments: Moments, slots: NDArray[np.int64], width: int, penalty: float
+    ) -> None:
+        own, dtype = slots[:, None] * width + np.arange(width), moments.gram.dtype
+        columns, steps = own.ravel(), moments.cross.shape[1] * width // len(moments.gram)
+        targets, cross = (
+            (slots[:, None] * steps + np.arange(steps))[:, None],
+            moments.cross[columns],
+        )
         blocks = moments.gram[own[:, :, None], own[:, None]] + OWN_PENALTY * np.eye(width)
         alone = np.linalg.solve(blocks, moments.cross[own[:, :, None], targets])
         cross[np.arange(len(columns)).reshape(-1, width, 1), targets] += penalty * alone
-        factor = linalg.cho_factor(gram + penalty * np.eye(len(columns)), check_finite=False)
-        cross = linalg.cho_solve(factor, cross, check_finite=False)
-    slopes = cross.astype(moments.gram.dtype)
-    return slopes, moments.target_means - moments.feature_means[columns] @ slopes
+        gram = moments.gram[np.ix_(columns, columns)] + penalty * np.eye(len(columns))
+        self.precision = _inverse(gram).astype(dtype)
+        self.slopes = self.precision @ cross
+        self.feature_means, self.target_means = moments.feature_means[columns], moments.target_means
+
+    def __call__(self, features: Matrix) -> Matrix:
+        """[row, target]. A NaN is what the row's other features predict it to be."""
+        missing = np.isnan(features)
+        centred = np.where(missing, 0, features - self.feature_means)
+        counts = missing.sum(axis=1)
+        for count in np.unique(counts[counts > 0]):
+            rows = np.flatnonzero(counts == count)
+            gaps = np.nonzero(missing[rows])[1].reshape(len(rows), count)
+            pull = np.take_along_axis(centred[rows] @ self.precision, gaps, axis=1)
+            among = self.precision[gaps[:, :, None], gaps[:, None]]
+            centred[rows[:, None], gaps] = -np.linalg.solve(among, pull[..., None])[..., 0]
+        return centred @ self.slopes + self.target_means
+
+
+def _inverse(gram: NDArray[np.float64]) -> NDArray[np.float64]:
+    if not len(gram):
+        return gram
+    upper = linalg.lapack.dpotri(linalg.cholesky(gram, check_finite=False))[0]
+    return upper + np.triu(upper, 1).T
 
 
 def forward_ranking(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from xai_prune.data.dataset import Dataset
 from xai_prune.errors import InputError
-from xai_prune.preprocessing import scaling
+from xai_prune.preprocessing import imputation, scaling
 from xai_prune.preprocessing.calendar import Calendar
 from xai_prune.preprocessing.day_kinds import learn_kinds
 from xai_prune.preprocessing.profile import Profile
@@ -60,7 +60,7 @@ class PreparedData:
             self.profile = Profile.from_training(calendar, train)
             self.fitted = self._fit_scales() | (fitted or {})
             self.fitted = self._fit_graph() | self.fitted
-        self.windows = WindowSource(data.values, self._expected(), calendar.clock(), settings)
+        self.windows = WindowSource(data.values, self.expected, calendar.clock(), settings)
         self._batches: dict[tuple[bytes, int], list[Windows]] = {}
         self.thresholds = episode_thresholds(data, train, settings.threshold)
 
@@ -106,7 +106,7 @@ class PreparedData:
     @cached_property
     def residuals(self) -> Values:
         """[training row, series] from what a model expects, weighted; 0 where missing."""
-        residuals = np.nan_to_num(self.train_readings - self._expected()[: self.split.train_rows])
+        residuals = np.nan_to_num(self.train_readings - self.expected[: self.split.train_rows])
         return residuals * (self.screening.judged * self.weights(TRAIN)[0]).astype(np.float32)
 
     @cached_property
@@ -114,6 +114,17 @@ class PreparedData:
         """`residuals`, each series' scaled to a length of 1."""
         norms = np.linalg.norm(self.residuals, axis=0)
         return np.asarray(self.residuals / np.where(norms > 0, norms, 1), np.float32)
+
+    def completed_residuals(self, members: NDArray[np.int64]) -> Values:
+        """[training row, slot] of one region, in scales and without gaps. Under the MAE they are
+        squashed."""
+        residuals = (
+            self.train_readings[:, members] - self.expected[: self.split.train_rows, members]
+        )
+        scaled = np.where(members >= 0, residuals / self.fitted["scale"][members], 0)
+        return imputation.completed(
+            imputation.squash(scaled) if self.settings.power == 1 else scaled
+        )
 
     @cached_property
     def validation_starts(self) -> NDArray[np.int64]:
@@ -154,7 +165,9 @@ class PreparedData:
             totals.append(np.r_[0, np.cumsum(by_row, dtype=np.float64)])
         return totals
 
-    def _expected(self) -> Values:
+    @property
+    def expected(self) -> Values:
+        """[row, series] what a model takes for usual."""
         if self.settings.calendar:
             return self.profile.expected
         return np.broadcast_to(self.fitted["mean"], self.data.values.shape)
@@ -182,4 +195,8 @@ class PreparedData:
         lag, grouped = self.settings.horizon // 2, regions(self.unit_residuals, self.variables)
         units = (self.unit_residuals[:, members] for members in grouped)
         correlation = [unit[lag:].T @ unit[: len(unit) - lag] for unit in units]
-        return {"regions": grouped, "correlation": np.array(correlation, np.float32)}
+        fitted = {"regions": grouped, "correlation": np.array(correlation, np.float32)}
+        if self.settings.horizon:
+            return fitted
+        present = (self.completed_residuals(members) for members in grouped)
+        return fitted | {"covariance": np.array([*map(imputation.covariance, present)])}

@@ -81,8 +81,9 @@ class Trainer:
     def _train_until_one_stops(self, accelerator: Accelerator, deadline: float) -> None:
         stack = RunStack(self.learner, self.active, accelerator.engine())
         steps, windows = accelerator.steps(stack), len(self.active) * self.settings.batch_size
+        cells = windows * self.learner.network.step_cells
         # An epoch is written while the next one trains; on a GPU both take about as long.
-        with ThreadPoolExecutor(max_workers=1) as writer:
+        with hardware.threads_for(cells), ThreadPoolExecutor(max_workers=1) as writer:
             saving: Iterable[None] = ()
             while not any(map(self._is_over, self.active)):
                 self.active = stack.run_epoch(*steps, lambda: self.callback.advance(windows))

@@ -1,5 +1,8 @@
 """Which device trains, and how many runs fit on it at once."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from xai_prune.errors import InputError
@@ -9,6 +12,7 @@ from xai_prune.training.learner import Learner
 # Beyond this many numbers per operation, a larger stack is no faster per run: a CPU's caches
 # overflow, and a GPU is already busy.
 USEFUL_CELLS = {"cpu": 1_200_000, "cuda": 12_000_000}
+THREAD_CELLS = 100_000
 MOST_RUNS = 48
 WEIGHT_COPIES = 14  # the weights, RAdam's moments, gradients, checkpoints, and the self-check's
 MEMORY_SHARE = 0.7
@@ -34,6 +38,17 @@ def useful_runs(learner: Learner, device: str) -> int:
 def stack_size(learner: Learner, dtype: torch.dtype, memory_share: float = 1) -> int:
     fitting = int(runs_that_fit(learner, dtype) * memory_share)
     return max(1, min(fitting, useful_runs(learner, learner.device.type)))
+
+
+@contextmanager
+def threads_for(cells: int) -> Iterator[None]:
+    """Small operations gain little from a second thread, and stall when it has to share a core."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(max(1, min(before, cells // THREAD_CELLS)))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def is_out_of_memory(error: BaseException) -> bool:
