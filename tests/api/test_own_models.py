@@ -1,5 +1,6 @@
 """A user's module in a study: the rules of every model, resuming, and life without its function."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -98,6 +99,11 @@ def test_a_run_follows_its_seed_alone(study, options, tmp_path, monkeypatch):
     assert torch.equal(torch.get_rng_state(), before)
 
 
+def test_threads_that_train_side_by_side_do_not_share_their_dropout(study, options, tmp_path):
+    with ThreadPoolExecutor(3) as threads:
+        assert_same_runs(study, analyze(tmp_path, gappy(), executor=threads, **options))
+
+
 def test_an_interrupted_study_resumes_to_the_same_weights(study, options, tmp_path, monkeypatch):
     save, interruptions = StudyFolder.save_checkpoints, 0
 
@@ -160,6 +166,15 @@ def test_any_callable_serves_and_gives_its_name(make, name, horizon):
     study = analyze(False, model=make, methods="random", epochs=1, horizon=horizon)
     assert study.settings.model == name
     assert study.curve()["mae"].notna().all()
+
+
+def test_the_graph_of_a_module_is_what_its_own_method_gives(study):
+    with pytest.raises(xp.InputError, match="learns no graph"):
+        study.adjacency()
+    graphed = analyze(False, model=partial(PruneGCRN, hidden=4), methods="random", epochs=1)
+    embeddings = graphed.module().embeddings.detach()
+    expected = (embeddings @ embeddings.T).relu().softmax(dim=1)
+    np.testing.assert_allclose(graphed.adjacency(), expected, rtol=1e-6)
 
 
 def test_a_module_under_the_mask_keeps_the_sensors_that_see_the_jams_first():

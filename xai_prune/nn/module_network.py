@@ -12,6 +12,7 @@ from torch.func import functional_call
 from xai_prune.errors import InputError
 from xai_prune.nn.engine import Engine
 from xai_prune.nn.network import Inputs, Network, Weights
+from xai_prune.nn.randomness import seeded
 
 if TYPE_CHECKING:
     from xai_prune.nn.forecaster import Blueprint
@@ -64,7 +65,17 @@ class ModuleNetwork(Network):
             weights[name].data[0] = given[name.removeprefix(PREFIX)]
         return forecast.permute(2, 0, 1)[None].float()
 
+    def adjacency(self, weights: Weights) -> Tensor | None:
+        """What the module's own `adjacency()` gives, if it has that method."""
+        if not inspect.ismethod(getattr(self.module, "adjacency", None)):
+            return None
+        module: Any = self._loaded({name: each[0] for name, each in weights.items()})
+        return module.adjacency().detach()[None]
+
     def to_module(self, weights: Weights, kept: Tensor) -> torch.nn.Module:
+        return self._loaded(weights)
+
+    def _loaded(self, weights: Weights) -> torch.nn.Module:
         module = self._made(seed=0)
         for name, each in _state(module).items():
             each.detach().copy_(_like(each, weights[name]))
@@ -73,8 +84,7 @@ class ModuleNetwork(Network):
     def _made(self, seed: int) -> torch.nn.Module:
         """One pass gives lazy modules their weights, and finds a wrong shape before training."""
         sensors, window, steps = self.sizes
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed, torch.device("cpu")):
             module = self.make(*self.sizes)
             if not isinstance(module, torch.nn.Module):
                 raise InputError(f"model= gave a {type(module).__name__}, and no torch.nn.Module.")

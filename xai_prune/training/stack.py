@@ -1,8 +1,8 @@
 """Runs that train side by side, as one stack of tensors on the device."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from xai_prune.nn.engine import Engine
 from xai_prune.nn.masks import MaskState, Trial
 from xai_prune.nn.network import Weights
 from xai_prune.nn.pipeline import Batch
+from xai_prune.nn.randomness import seeded
 from xai_prune.preprocessing.prepared import TRAIN, VALIDATION
 from xai_prune.schema.runs import RAW_MASK, Checkpoint, Epoch, History
 from xai_prune.training.learner import Learner
@@ -120,18 +121,12 @@ class RunStack:
         ]
         return self.checkpoints
 
-    @contextmanager
-    def _own_randomness(self) -> Iterator[None]:
+    def _own_randomness(self) -> AbstractContextManager[None]:
         """Dropout draws from torch's own generator, which must follow the seed and the epoch."""
-        device, first = self.engine.device, self.checkpoints[0]
-        with torch.random.fork_rng([device] if device.type == "cuda" else [], not self._is_pure):
-            if not self._is_pure:
-                torch.manual_seed(first.run.seed * 2**20 + len(first.history.epochs))
-            yield
-
-    @property
-    def _is_pure(self) -> bool:
-        return self.learner.network.pure
+        if self.learner.network.pure:
+            return nullcontext()
+        first = self.checkpoints[0]
+        return seeded(first.run.seed * 2**20 + len(first.history.epochs), self.engine.device)
 
     def _steps_taken(self, checkpoint: Checkpoint) -> int:
         return len(checkpoint.history.epochs) * self.dataset.epoch_steps
