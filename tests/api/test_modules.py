@@ -190,6 +190,15 @@ def test_a_stored_run_forecasts_as_its_study_does(preset, tmp_path):
     np.testing.assert_allclose(net.adjacency().detach(), study.adjacency(3), atol=1e-6)
 
 
+def test_a_sensor_with_two_variables_is_kept_whole():
+    data = network()
+    data = network(ids=data.ids[:5], variables=("speed", "flow"), positions=None)
+    study = analyze(False, data, methods="learned", epochs=1)
+    kept = np.isin(data.ids, study.recommended(3)).repeat(2)
+    np.testing.assert_array_equal(study.module(3).mask.kept, kept)
+    np.testing.assert_array_equal(study.prepare().test.only(study.recommended(3)).seen[0, 0], kept)
+
+
 def test_a_run_of_format_1_has_the_errors_that_its_release_wrote(tmp_path):
     folder = shutil.copytree(Path(__file__).parents[1] / "study/format1-prunegcrn", tmp_path / "s")
     written = pd.read_csv(folder / "tables/sensors.csv").query("model == 'prunegcrn'")

@@ -47,10 +47,9 @@ def write_estimates(path: Path, table: pd.DataFrame) -> None:
     """What `predict` or `fill` gave."""
     if path.suffix.lower() != ".csv":
         raise InputError(f"{path.name}: estimates are written as CSV. Give a name that ends so.")
+    kind, columns = ("forecast", FORECAST) if "step" in table else ("fill", FILL)
     with writing_to(path):
-        _refuse_other_content(
-            path, *(("forecast", FORECAST) if "step" in table else ("fill", FILL))
-        )
+        _refuse_other_content(path, kind, columns)
         write_table(path, table)
 
 

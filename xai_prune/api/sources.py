@@ -23,6 +23,8 @@ from xai_prune.preprocessing.facts import data_facts
 from xai_prune.schema.study import DataFacts
 from xai_prune.study.files import write_atomically
 
+OF_COORDINATES = ("coords", "crs", "name_column")
+
 
 def from_options(options: Mapping[str, Any]) -> tuple[Dataset, dict[str, Any]]:
     """The `data` among the options of `analyze`, and those of them that say how to read it."""
@@ -36,19 +38,13 @@ def from_options(options: Mapping[str, Any]) -> tuple[Dataset, dict[str, Any]]:
 
 def remember(facts: DataFacts, source: Any, reading: Mapping[str, Any]) -> None:
     paths = source if isinstance(source, list | tuple) else [source]
-    if all(isinstance(each, str | os.PathLike) for each in paths):
-        found = [
-            str(path.resolve() if (path := Path(each).expanduser()).exists() else each)
-            for each in paths
-        ]
-        options = {
-            name: each
-            for name, each in reading.items()
-            if name not in ("coords", "crs", "name_column")
-        }
-        note = {"source": found if len(found) > 1 else found[0], "options": options}
-        with suppress(OSError):  # the readings can still be given
-            write_atomically(_note_path(facts), json.dumps(note, default=str).encode())
+    if not all(isinstance(each, str | os.PathLike) for each in paths):
+        return
+    found = [_from_anywhere(each) for each in paths]
+    options = {name: each for name, each in reading.items() if name not in OF_COORDINATES}
+    note = {"source": found if len(found) > 1 else found[0], "options": options}
+    with suppress(OSError):  # the readings can still be given
+        write_atomically(_note_path(facts), json.dumps(note, default=str).encode())
 
 
 def find(facts: DataFacts, given: Any, options: Mapping[str, Any], near: Path) -> Dataset:
@@ -61,7 +57,9 @@ def find(facts: DataFacts, given: Any, options: Mapping[str, Any], near: Path) -
                 f"{data.name} is not the study's data ({facts.difference(data_facts(data))}). "
                 f"Give {facts.name}, read as it was then."
             )
-    elif (data := next(_candidates(facts, note, near), None)) is None:  # type: ignore[assignment]
+    elif found := next(_candidates(facts, note, near), None):
+        data = found
+    else:
         raise InputError(
             f"That takes the study's readings, and {facts.name} is no longer where it was, or has "
             "changed. Give it with --data, or data= in Python."
@@ -89,6 +87,12 @@ def _load(
         with suppress(InputError):
             return load(source, **note["options"])
     return load_like(source, facts.reading, **options)
+
+
+def _from_anywhere(source: Any) -> str:
+    """The name of a public dataset stays as it is."""
+    path = Path(source).expanduser()
+    return str(path.resolve() if path.exists() else source)
 
 
 def _note_path(facts: DataFacts) -> Path:

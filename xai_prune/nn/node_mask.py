@@ -95,7 +95,7 @@ class NodeMask(nn.Module):
                 raise InputError(f"keep cannot be {keep}. Give a count from 0 to {sensors}.")
             chosen = self.raw.argsort(descending=True, stable=True)[:keep]
         self.pinned = torch.full_like(self.pinned, -torch.inf)
-        self.pinned[chosen] = torch.inf
+        self.pinned[chosen.tolist()] = torch.inf
         return self
 
     def extra_repr(self) -> str:

@@ -15,6 +15,9 @@ from xai_prune.options import build
 from xai_prune.schema.runs import RAW_MASK
 from xai_prune.settings import Settings
 
+ARGUMENTS = ("window", "horizon", "hidden", "layers", "embedding", "calendar")
+"""The settings that are arguments of `PruneGCRN`."""
+
 
 class PruneGCRN(nn.Module):
     """The paper's model: a `NodeMask`, as `mask`, in front of graph GRU layers on a learned graph.
@@ -59,11 +62,11 @@ class PruneGCRN(nn.Module):
         settings = build(Settings, sizes | {"embedding": embedding, "calendar": calendar})
         self.mask, self._agcrn = NodeMask(n_sensors), agcrn.AGCRN(n_sensors, settings)
         for depth in range(layers):
-            self.add_module(f"layer{depth}", nn.ParameterDict())
+            self.add_module(f"layer{depth}", nn.Module())
         weights = self._agcrn.initial_weights(torch.default_generator, correlation=None)
         for path, weight in weights.items():
             layer, _, name = path.rpartition(".")
-            setattr(self.get_submodule(layer), name, nn.Parameter(weight))
+            self.get_submodule(layer).register_parameter(name, nn.Parameter(weight))
         self._weight_names = list(weights)
 
     def forward(
@@ -120,6 +123,9 @@ class PruneGCRN(nn.Module):
         """
         return agcrn.adjacency(self.embeddings)
 
+    def extra_repr(self) -> str:
+        return ", ".join(f"{name}={getattr(self._agcrn.settings, name)}" for name in ARGUMENTS)
+
 
 def _one_run(values: Tensor) -> Tensor:
     """From [batch, step, sensor] to the trainer's [run, sensor, batch, step]."""
@@ -155,8 +161,8 @@ class MaskedAGCRN(Network):
         return agcrn.adjacency(weights["embeddings"])
 
     def to_module(self, weights: Weights, kept: Tensor) -> PruneGCRN:
-        sizes = ("window", "horizon", "hidden", "layers", "embedding", "calendar")
-        net = PruneGCRN(len(kept), **{name: getattr(self.agcrn.settings, name) for name in sizes})
+        settings = self.agcrn.settings
+        net = PruneGCRN(len(kept), **{name: getattr(settings, name) for name in ARGUMENTS})
         state = dict(weights)
         raw = state.pop(RAW_MASK)
         state["mask.raw"] = raw.repeat_interleave(len(kept) // len(raw))
