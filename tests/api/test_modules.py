@@ -68,6 +68,22 @@ def test_gradients_add_up_over_backward_passes():
     torch.testing.assert_close([each.grad for each in net.parameters()], [2 * g for g in once])
 
 
+def test_a_retained_graph_gives_the_whole_jacobian():
+    net, (x, _) = make(), batch(1)
+    assert torch.autograd.gradcheck(net, x.requires_grad_())
+
+
+def test_a_gradient_that_would_be_wrong_is_refused():
+    net, (x, _) = make(), batch()
+    (slope,) = torch.autograd.grad(net(x.requires_grad_()).square().sum(), x, create_graph=True)
+    with pytest.raises(RuntimeError, match="twice"):
+        slope.sum().backward()
+    stale = net(x).sum()
+    net.embeddings.detach().mul_(2)
+    with pytest.raises(RuntimeError, match="inplace"):
+        stale.backward()
+
+
 def test_a_plain_loop_learns_to_forecast():
     torch.manual_seed(0)
     train, _, test = xp.prepare(network(), preset="paper", window=WINDOW, horizon=1)

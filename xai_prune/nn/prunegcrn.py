@@ -1,5 +1,6 @@
 """PruneGCRN: AGCRN behind a mask on its input."""
 
+from functools import partial
 from operator import attrgetter
 
 import torch
@@ -11,6 +12,7 @@ from xai_prune.nn.engine import Engine
 from xai_prune.nn.forecaster import Blueprint, Forecaster
 from xai_prune.nn.network import Inputs, Network, Weights
 from xai_prune.nn.node_mask import NodeMask, mask_input
+from xai_prune.nn.repeatable import repeatable
 from xai_prune.options import build
 from xai_prune.schema.runs import RAW_MASK
 from xai_prune.settings import Settings
@@ -22,8 +24,7 @@ ARGUMENTS = ("window", "horizon", "hidden", "layers", "embedding", "calendar")
 class PruneGCRN(nn.Module):
     """The paper's model: a `NodeMask`, as `mask`, in front of graph GRU layers on a learned graph.
 
-    Back-propagation through time is written out, and reuses its memory. So each forward pass can
-    be differentiated once, and there are no second derivatives.
+    Back-propagation through time is written out for speed, so there are no second derivatives.
 
     Args:
         n_sensors: The nodes of the graph.
@@ -100,20 +101,14 @@ class PruneGCRN(nn.Module):
                 "study.prepare(), as tensors: net(x, seen, **context)."
             )
         masked = self.mask(x, seen).to(self.embeddings.dtype)
-        if suspect is not None:
-            suspect = _one_run(suspect & self.mask.kept)
-        inputs = Inputs(
+        suspect = None if suspect is None else _one_run(suspect & self.mask.kept)
+        return repeatable(
+            partial(self._forecast, suspect),
             _one_run(masked),
-            self.mask.values[None],
             masked.new_empty(0) if profile is None else _one_run(profile.to(masked)),
             masked.new_empty(0) if clock is None else clock.to(masked)[None],
-            suspect,
+            *(attrgetter(name)(self)[None] for name in self._weight_names),
         )
-        weights = {name: attrgetter(name)(self)[None] for name in self._weight_names}
-        # An engine to each pass, which keeps its buffers until its own backward pass.
-        with torch.autocast(x.device.type, enabled=False):
-            forecast = self._agcrn.forecast(weights, inputs, Engine(x.device, masked.dtype))
-        return forecast[0].permute(1, 2, 0).contiguous()
 
     def adjacency(self) -> Tensor:
         """The learned graph [listener, source], whose rows add up to 1.
@@ -122,6 +117,16 @@ class PruneGCRN(nn.Module):
         torch.Size([5, 5])
         """
         return agcrn.adjacency(self.embeddings)
+
+    def _forecast(
+        self, suspect: Tensor | None, x: Tensor, profile: Tensor, clock: Tensor, *weights: Tensor
+    ) -> Tensor:
+        """Each pass has its own engine, which keeps its buffers until its backward pass."""
+        named = dict(zip(self._weight_names, weights, strict=True))
+        inputs = Inputs(x, x.new_ones(x.shape[:2]), profile, clock, suspect)
+        with torch.autocast(x.device.type, enabled=False):
+            forecast = self._agcrn.forecast(named, inputs, Engine(x.device, x.dtype))
+        return forecast[0].permute(1, 2, 0).contiguous()
 
     def extra_repr(self) -> str:
         return ", ".join(f"{name}={getattr(self._agcrn.settings, name)}" for name in ARGUMENTS)
