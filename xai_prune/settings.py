@@ -166,7 +166,7 @@ _OURS = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {"model": "prunegcrn", "methods": ("learned", "random", "correlation")},
-    "full": {**_OURS, "refit": True, "epochs": 10, "epoch_steps": 400, "weight_decay": 0.3},
+    "full": {**_OURS, "epochs": 10, "epoch_steps": 400, "weight_decay": 0.3},
     "quick": {**_OURS, "per_set": False, "prune": (75, 90), "seeds": 5, "epochs": 6},
 }
 """The options that differ from the defaults above. A forecaster may have its own besides."""

@@ -81,8 +81,8 @@ def resolve(
     }
     selectors = SELECTORS | options.get(OWN_METHODS, {})
     usual = {"methods": (runs.LEARNED, *SELECTORS)} | PRESETS[preset]
-    if not next(iter(contenders.values())).shared and preset == "quick":
-        usual |= defaults.QUICK_PER_SET
+    if not next(iter(contenders.values())).shared:
+        usual |= defaults.WITHOUT_SHARED_MODEL.get(preset, {})
     plan = build(Plan, usual | given)
     for method in plan.methods:
         if method not in (known := [runs.LEARNED, *selectors]):

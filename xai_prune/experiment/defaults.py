@@ -17,8 +17,8 @@ EPOCH_STEPS = (100, 500)
 VALIDATION_CELLS = {"quick": 60_000, "full": 300_000}
 """Series times windows."""
 VALIDATION_WINDOWS = (384, 2048)
-QUICK_PER_SET = {"seeds": 3, "refit": True}
-"""The plan of a quick study without a shared model, in which every seed costs a training."""
+WITHOUT_SHARED_MODEL = {"quick": {"seeds": 3, "refit": True}, "full": {"refit": True}}
+"""Every seed then costs a training, and a learned mask's model has seen other sensors."""
 
 
 def from_data(data: Dataset, settings: Settings) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from xai_prune.analysis.findings import Findings
 from xai_prune.analysis.recommendation import Rule
 from xai_prune.evaluation.explanation import explain
-from xai_prune.experiment import contest, effort
+from xai_prune.experiment import contest, effort, sets
 from xai_prune.experiment.config import Config
 from xai_prune.experiment.plan import curve_sizes, leading_method, planned_runs
 from xai_prune.experiment.progress import ProgressBar
@@ -19,6 +19,7 @@ from xai_prune.schema.store import StudyStore
 from xai_prune.schema.study import Manifest
 from xai_prune.selection.problem import Problem
 from xai_prune.settings import Plan
+from xai_prune.training.backends import machine
 from xai_prune.training.backends.local import Backend, Task
 
 MOST_ADDED_LEVELS = 3
@@ -50,7 +51,9 @@ class Runner:
         store, manifest = self.store, self.store.load_manifest()
         store.save_inputs(self.problem.prepared.fitted)
         if manifest.settings.shared:
-            contest.train_shared(store, self.problem, self.config, self.backend, self.progress)
+            undone = [run for run in manifest.runs if not store.is_finished(run)]
+            with machine.meanwhile(sets.choices(self.problem, undone)):
+                contest.train_shared(store, self.problem, self.config, self.backend, self.progress)
         if manifest.settings.shared and not manifest.contest:
             manifest = contest.decide(store, self.problem, self.config, self.backend)
             sizes = {method: len(ids) for method, ids in manifest.own_sets.items()}

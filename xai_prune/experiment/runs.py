@@ -30,8 +30,7 @@ from xai_prune.schema.store import StudyStore
 from xai_prune.schema.study import Manifest
 from xai_prune.selection.problem import Problem
 from xai_prune.selection.selector import Scores
-from xai_prune.training.backends import machine
-from xai_prune.training.backends.local import MOST_LANES, Backend, Task
+from xai_prune.training.backends.local import Backend, Task
 from xai_prune.training.job import TrainingJob
 
 
@@ -92,9 +91,6 @@ class RunMaker:
 
     def _score(self, runs: list[Run]) -> None:
         """Seeds and methods often agree on a set, which is then scored once."""
-        seeds = sorted({run.seed for run in runs if run.method == LEARNED})
-        rankings = [partial(linear.ranking, self.problem, seed, 1) for seed in seeds]
-        list(machine.side_by_side(rankings, min(machine.cores(), MOST_LANES)))
         tasks: dict[Run, Task[Result]] = {}
         alike: dict[Run | bytes, list[Run]] = {}
         for run in runs:
@@ -125,10 +121,18 @@ class RunMaker:
         return mask, partial(sets.score_set, self.shared, run, mask)
 
     def _train(self, runs: list[Run]) -> None:
-        given = [
-            run for run in runs if run.model == COMPACT or run.method not in (UNPRUNED, LEARNED)
-        ]
-        masks, settings = {run: self._mask(run) for run in given}, self.manifest.settings
+        settings = self.manifest.settings
+        # Beside a shared model, a run's own training confirms the set that the ranking gives.
+        choosing = (UNPRUNED,) if settings.shared else (UNPRUNED, LEARNED)
+        given = [run for run in runs if run.model == COMPACT or run.method not in choosing]
+        masks = {run: self._mask(run) for run in given}
+        masks |= self.backend.each(
+            [
+                partial(sets.refined, self.shared, self._scores(run), run, masks[run])
+                for run in given
+                if run.method == LEARNED and run.model != COMPACT
+            ]
+        )
         waiting = [run for run in runs if not self._copied(run, masks.get(run))]
         self.progress.skip((len(runs) - len(waiting)) * effort.training(settings, self.problem))
         if waiting:
@@ -145,8 +149,8 @@ class RunMaker:
         if (result := store.load_result(source)).history.diverged:  # so its mask means nothing
             store.save_result(replace(result, run=run), weights={})
             return True
-        # A refit on the very set that a selector chose is that selector's own training.
-        twins = (run._replace(method=method) for method in self.config.selectors)
+        # A refit on the very set of a run that never saw another is that run.
+        twins = (run._replace(method=method) for method in self._choosing_first)
         for twin in filter(store.is_finished, twins if run.method == REFIT else []):
             if (result := store.load_result(twin)).history.epochs and np.all(result.mask == mask):
                 store.save_result(replace(result, run=run), store.load_weights(twin))
@@ -168,6 +172,11 @@ class RunMaker:
         if run.method in BASELINES:
             return sets.LearnedRanking(self.problem, None).scores(run.seed, run.kept)
         return self.problem.scores(self.config.selectors[run.method], run.seed, run.kept)
+
+    @property
+    def _choosing_first(self) -> list[str]:
+        """The methods whose set is fixed before its training begins."""
+        return [*self.config.selectors, *([LEARNED] if self.manifest.settings.shared else [])]
 
     def _can_choose(self, run: Run) -> bool:
         """A user's method is not stored, so its runs wait until it is given again."""

@@ -1,7 +1,8 @@
 """Each method's sets, and their scores under a shared model."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from xai_prune.nn import linear
 from xai_prune.nn.forecaster import Forecaster, TrainedModel
 from xai_prune.preprocessing.prepared import TEST
 from xai_prune.schema.results import Result
-from xai_prune.schema.runs import RAW_MASK, Mask, Run
+from xai_prune.schema.runs import LEARNED, RAW_MASK, Mask, Run
 from xai_prune.schema.store import StudyStore
+from xai_prune.selection import SELECTORS
 from xai_prune.selection.problem import Problem
 from xai_prune.selection.selector import Scores, log_ranks
 
@@ -57,11 +59,27 @@ def score_set(model: TrainedModel, run: Run, mask: Mask, problem: Problem, devic
     return evaluate(predictor(mask), problem.prepared, predictor.batch_size, run, mask)
 
 
+def refined(
+    model: TrainedModel, scores: Scores, run: Run, mask: Mask, problem: Problem, device: str
+) -> tuple[Run, Mask]:
+    return run, search.refine(problem, model.on(problem.prepared.fitted, device), mask, scores)
+
+
 def refine_and_score(
     model: TrainedModel, scores: Scores, run: Run, mask: Mask, problem: Problem, device: str
 ) -> Result:
-    mask = search.refine(problem, model.on(problem.prepared.fitted, device), mask, scores)
-    return score_set(model, run, mask, problem, device)
+    return score_set(model, *refined(model, scores, run, mask, problem, device), problem, device)
+
+
+def choices(problem: Problem, runs: Sequence[Run]) -> list[Callable[[], object]]:
+    """Work on the runs' sets that needs no trained model, and that `problem` remembers."""
+    return [
+        partial(problem.scores, SELECTORS[run.method], run.seed, run.kept)
+        if run.method in SELECTORS
+        else partial(linear.ranking, problem, run.seed, run.kept)
+        for run in runs
+        if run.method in (LEARNED, *SELECTORS)
+    ]
 
 
 def score_for_curve(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Forecast = Callable[[Windows], Values]
 """To [series, batch, step] in original units."""
 
-BATCH_CELLS = {"cpu": 12_000, "cuda": 400_000}
+BATCH_CELLS = {"cpu": 20_000, "cuda": 400_000}
 """Series times windows to score at once: what a CPU's cache holds, and what keeps a GPU busy."""
 
 

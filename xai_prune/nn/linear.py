@@ -31,13 +31,13 @@ RANKING_PENALTY = 0.05
 def ranking(problem: Problem, seed: int, count: int) -> Scores:
     """Forward selection on a seed's resample: one order for every size that the budget allows.
 
-    Here gaps stay gaps, so that a sensor which often fails is worth less.
+    Here gaps in the features stay gaps, so that a sensor which often fails is worth less.
     """
     prepared = problem.prepared
 
     def score(sample: Sample) -> Scores:
         starts, rows = problem.remember(
-            (__name__, "rows"), lambda: _rows(prepared, prepared.windows)
+            (__name__, "rows"), lambda: _rows(problem, prepared.windows)
         )
         repeats = sample.repeats[starts] if sample.repeats[starts].any() else np.ones_like(starts)
         weights = prepared.fitted["scale"] * prepared.weights(TRAIN)[0] * prepared.screening.judged
@@ -100,7 +100,7 @@ def _tuned(problem: Problem) -> tuple[Arrays, float]:
 def _tune(problem: Problem) -> tuple[Arrays, float]:
     """The training moments, and for a few sizes the penalty that does best on validation rows."""
     prepared = problem.prepared
-    starts, rows = _rows(prepared, _without_gaps(prepared))
+    starts, rows = _rows(problem, _without_gaps(problem))
     moments = [ridge.Moments.from_rows(*each, np.ones_like(starts)) for each in rows]
     weights = {name: np.array([getattr(each, name) for each in moments]) for name in ridge.STORED}
     windows = prepared.windows(
@@ -121,7 +121,11 @@ def _tune(problem: Problem) -> tuple[Arrays, float]:
     return weights | {"penalties": np.array(penalties)}, float(losses.min(axis=1).sum())
 
 
-def _without_gaps(prepared: PreparedData) -> WindowSource:
+def _without_gaps(problem: Problem) -> WindowSource:
+    return problem.remember((__name__, "completed"), lambda: _completed(problem.prepared))
+
+
+def _completed(prepared: PreparedData) -> WindowSource:
     train, settings = prepared.train_readings, prepared.settings
     gaps = np.isnan(train) & prepared.screening.judged
     if gaps.mean() < FEW_GAPS:
@@ -134,9 +138,10 @@ def _without_gaps(prepared: PreparedData) -> WindowSource:
 
 
 def _rows(
-    prepared: PreparedData, source: WindowSource
+    problem: Problem, source: WindowSource
 ) -> tuple[NDArray[np.int64], list[tuple[Values, Values]]]:
-    """Training windows, and each region's features and targets [window, slot x 3]."""
+    """Training windows, and each region's features from `source` and targets [window, slot x 3]."""
+    prepared, complete = problem.prepared, _without_gaps(problem)
     settings, starts = prepared.settings, prepared.sample(TRAIN, MOST_WINDOWS)
     regions, scale = prepared.fitted["regions"], prepared.fitted["scale"]
     to_knots = np.linalg.pinv(_knots(settings)).T
@@ -147,7 +152,8 @@ def _rows(
     size = 1 + 50_000 // len(scale)
     for number, windows in enumerate(source.batches(starts, size)):
         rows = slice(number * size, (number + 1) * size)
-        scaled = (windows.targets - windows.usual) / scale[:, None, None]
+        known = windows if source is complete else complete(windows.starts)
+        scaled = (known.targets - known.usual) / scale[:, None, None]
         ahead = _squash(np.nan_to_num(scaled, copy=False), settings) @ to_knots
         for region, members in enumerate(regions):
             members = members[members >= 0]

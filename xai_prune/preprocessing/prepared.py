@@ -195,7 +195,7 @@ class PreparedData:
         lag, grouped = self.settings.horizon // 2, regions(self.unit_residuals, self.variables)
         units = (self.unit_residuals[:, members] for members in grouped)
         correlation = [unit[lag:].T @ unit[: len(unit) - lag] for unit in units]
-        fitted = {"regions": grouped, "correlation": np.array(correlation, np.float32)}
+        fitted: Arrays = {"regions": grouped, "correlation": np.array(correlation, np.float32)}
         if self.settings.horizon:
             return fitted
         present = (self.completed_residuals(members) for members in grouped)

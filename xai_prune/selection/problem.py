@@ -1,6 +1,7 @@
 """Prepared data and its constraints: all that choosing, training and scoring need."""
 
 import math
+import threading
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -25,10 +26,13 @@ class Problem:
         self.prepared, self.rules, self.sensors = prepared, rules or Rules(), prepared.sensors
         self.constraints = Constraints.from_rules(self.rules, prepared.data.ids, prepared.usable)
         self._known: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
 
     def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        if key not in self._known:
-            self._known[key] = compute()
+        """Threads that ask for the same key wait for the first."""
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._known:
+                self._known[key] = compute()
         return self._known[key]
 
     def repeats(self, seed: int) -> NDArray[np.int64]:

@@ -12,7 +12,7 @@ from xai_prune.training.learner import Learner
 # Beyond this many numbers per operation, a larger stack is no faster per run: a CPU's caches
 # overflow, and a GPU is already busy.
 USEFUL_CELLS = {"cpu": 1_200_000, "cuda": 12_000_000}
-THREAD_CELLS = 100_000
+THREAD_CELLS = 150_000
 MOST_RUNS = 48
 WEIGHT_COPIES = 14  # the weights, RAdam's moments, gradients, checkpoints, and the self-check's
 MEMORY_SHARE = 0.7

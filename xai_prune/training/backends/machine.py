@@ -61,6 +61,19 @@ def side_by_side(
 
 
 @contextmanager
+def meanwhile(tasks: Sequence[Callable[[], object]]) -> Iterator[None]:
+    """Gives a spare core to tasks that only fill a cache. At the end the rest are dropped."""
+    pool = ThreadPoolExecutor(1)
+    with threadpool_limits(1, user_api="blas"):
+        for task in tasks if cores() > 1 else ():
+            pool.submit(task)
+        try:
+            yield
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
 def _threads_per_task(threads: int) -> Iterator[Callable[[], None]]:
     """Yields what each new thread must call, as OpenMP keeps its limit by thread."""
     torch = sys.modules.get("torch")
