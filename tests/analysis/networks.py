@@ -65,3 +65,26 @@ SPOILS = {
 def spoiled(kind, sensor="a0", seed=0):
     readings = planted(seed)
     return readings.assign(**{sensor: SPOILS[kind](readings[sensor], np.random.default_rng(seed))})
+
+
+def _weekend(rows, days):
+    return np.isin(hourly(np.zeros((rows, len(IDS)))).index.day_of_week, days)[:, None]
+
+
+NULLS = {
+    "noise": lambda rng, shape: rng.normal(50, 5, shape),
+    "heavy tails": lambda rng, shape: 50 + rng.standard_t(2, shape),
+    "calendar": lambda rng, shape: (
+        20 * daily_cycle(shape[0]) * ~_weekend(shape[0], [4, 5]) + rng.normal(50, 3, shape)
+    ),
+    "showers": lambda rng, shape: rng.exponential(2, shape) * (rng.random(shape) < 0.1),
+    "gappy counts": lambda rng, shape: np.where(
+        rng.random(shape) < 0.3, np.nan, rng.poisson(3 + 2 * daily_cycle(shape[0]), shape)
+    ),
+}
+"""No reading says anything of another."""
+UNRELATED = {
+    "drifting": lambda rng, shape: 50 + 5 * wandering(rng, shape),
+    "random walks": lambda rng, shape: rng.normal(size=shape).cumsum(axis=0),
+}
+"""A sensor's past foretells its own future, and nothing of another's. Nulls at horizon 0."""
