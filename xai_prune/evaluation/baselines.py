@@ -15,6 +15,10 @@ from xai_prune.schema.results import Result
 from xai_prune.schema.runs import Mask, Run
 from xai_prune.selection.problem import Problem
 
+LATEST_SHARE = 0.05
+CLEARLY_BETTER = 0.9
+"""A level goes stale, so it must win on validation rows by a margin."""
+
 
 def floor(run: Run, models: Sequence[TrainedModel], problem: Problem, device: str) -> Result:
     """The best on validation rows of the calendar profile, and of `models` without any sensor."""
@@ -25,6 +29,9 @@ def floor(run: Run, models: Sequence[TrainedModel], problem: Problem, device: st
         *(each.on(prepared.fitted, device)(nothing) for each in models),
     ]
     errors = [validate(each, prepared, size).error() for each in forecasts]
+    # Sensors that drift would otherwise seem to inform each other, merely by telling the time.
+    forecasts.append(_at_latest_level(prepared))
+    errors.append(validate(forecasts[-1], prepared, size).error() / CLEARLY_BETTER)
     return evaluate(forecasts[int(np.nanargmin(errors))], prepared, size, run, nothing)
 
 
@@ -71,3 +78,12 @@ def _profile(prepared: PreparedData) -> Forecast:
     settings, table = prepared.settings, np.ascontiguousarray(prepared.profile.table.T)
     ahead, cell = np.arange(settings.span)[-settings.outputs :], prepared.calendar.cell
     return lambda windows: table.take(cell[windows.starts[:, None] + ahead], axis=1)
+
+
+def _at_latest_level(prepared: PreparedData) -> Forecast:
+    """The profile, moved to where each series stood at the end of the training rows."""
+    stop, profile = prepared.split.train_rows, _profile(prepared)
+    rows = slice(int((1 - LATEST_SHARE) * stop), stop)
+    residuals = prepared.data.values[rows] - prepared.profile.table[prepared.calendar.cell[rows]]
+    shift = np.ma.median(np.ma.masked_invalid(residuals), axis=0).filled(0).astype(np.float32)
+    return lambda windows: profile(windows) + shift[:, None, None]
