@@ -45,7 +45,13 @@ def _from(share, readings):
 
 
 def _with_codes(readings, rng, share):
-    return readings.mask(rng.random(len(readings)) < share, rng.choice([65535, -9999, 999]))
+    return readings.mask(rng.random(len(readings)) < share, rng.choice([65535, -9999, 255, -99]))
+
+
+def _with_garbage(readings, rng):
+    first = rng.uniform(0.1, 0.9)
+    burst = _from(first, readings) & ~_from(first + 0.05, readings)
+    return readings.mask(burst, rng.normal(0, 1e5, len(readings)))
 
 
 SPOILS = {
@@ -56,6 +62,9 @@ SPOILS = {
     "stuck at first": lambda each, rng: each.where(_from(rng.uniform(0.3, 0.7), each), 0),
     "sticks": lambda each, rng: each.mask(_from(rng.uniform(0.2, 0.65), each), rng.choice([0, 47])),
     "dies": lambda each, rng: each.mask(_from(rng.uniform(0.3, 0.95), each)),
+    "ends at zero": lambda each, rng: each.mask(_from(rng.uniform(0.75, 0.95), each), 0),
+    "changes its unit": lambda each, rng: each.mask(_from(rng.uniform(0.6, 0.9), each), 1e3 * each),
+    "a burst of garbage": _with_garbage,
     "two readings": lambda each, rng: each.where(rng.permutation(len(each)) < 2),
     "a few codes": lambda each, rng: _with_codes(each, rng, 0.005),
     "many codes": lambda each, rng: _with_codes(each, rng, 0.2),

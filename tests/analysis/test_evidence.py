@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.analysis.networks import IDS, planted, study_of, wandering
 from xai_prune.analysis.differences import differences, interval
 from xai_prune.analysis.usage import histogram, nogueira
 
@@ -23,6 +24,11 @@ def test_random_masks_are_rarely_called_stable(runs, kept):
     assert np.mean(low > 0) <= 0.035
 
 
+def test_sensors_that_must_be_kept_add_no_stability():
+    study = study_of(planted(days=10), methods="random", seeds=30, keep=8, must_keep=IDS[:6])
+    assert abs(study.stability().query("kept == 8")["stability"].item()) < 0.1
+
+
 def test_the_histogram_counts_sensors_against_the_binomial():
     table = histogram(pd.DataFrame({"times": [2, 0, 0, 0], "runs": 2, "kept": 1, "fixed": False}))
     assert table["sensors"].tolist() == [3, 0, 1]
@@ -39,6 +45,16 @@ def test_intervals_cover_seeds_and_dependent_days(seeds, by_seed, by_day):
         _, low, high, _ = interval(paired + rng.normal(0, 0.3, (seeds, 13)), np.ones(13))
         misses.append(not low < 0 < high)
     assert np.mean(misses) < 0.075
+
+
+@pytest.mark.parametrize("days", [8, 13, 20, 40])
+def test_intervals_cover_days_that_correlate_strongly(days):
+    rng, held = np.random.default_rng(days), []
+    for _ in range(600):
+        weather = wandering(rng, 50 + days, memory=0.8)[50:]
+        _, low, high, _ = interval(weather + rng.normal(0, 0.1, (5, days)), np.ones(days))
+        held.append(low < 0 < high)
+    assert 0.91 < np.mean(held) < 0.99
 
 
 def days_table(rng, shifts, seeds=5):

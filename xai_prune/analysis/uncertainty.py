@@ -9,7 +9,7 @@ from scipy import special
 
 ALPHA = 0.05
 MOST_BLOCKS = 64
-CORRELATIONS = np.linspace(0, 0.9, 19)
+CORRELATIONS = np.linspace(0, 0.97, 19)
 
 Vector = NDArray[np.float64]
 
