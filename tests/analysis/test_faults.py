@@ -65,7 +65,7 @@ def test_a_network_learns_the_others_as_well_beside_a_spoiled_sensor(kind, share
 @functools.cache
 def lite_errors(kind, shared):
     readings = spoiled(kind) if kind else planted()
-    options = {"epochs": 2, "seeds": 1, "refit": False, "shared": shared}
+    options = {"epochs": 6 if shared else 2, "seeds": 1, "refit": False, "shared": shared}
     study = study_of(readings, model="lite", **options)
     assert clusters_of(study.recommended()) == CLUSTERS
     return errors_of_others(study, "a0")

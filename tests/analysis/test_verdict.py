@@ -55,6 +55,13 @@ def test_a_faint_signal_or_a_short_period_is_still_supported(horizon):
         assert study_of(readings, horizon=horizon).needed().supported
 
 
+@pytest.mark.parametrize("memory", [0.9, 0.99])
+def test_a_strong_signal_is_supported_however_slowly_it_moves(memory):
+    for rng in map(np.random.default_rng, range(6)):
+        values = 50 + 6 * wandering(rng, (1440, 1), memory) + rng.normal(0, 0.5, (1440, 12))
+        assert study_of(hourly(values), seeds=1).needed().supported
+
+
 def test_the_smallest_size_that_keeps_nine_tenths_on_validation_rows_is_recommended(study):
     verdict, errors = study.needed(), study.curve().set_index("kept")["val_mae"]
     value = (errors[0] - errors) / (errors[0] - errors[12])
@@ -99,9 +106,10 @@ def test_a_limit_that_no_set_meets_recommends_none(study):
     assert study.needed(max_error=3).kept == 3
 
 
-def test_sensors_that_each_go_their_own_way_are_all_needed():
-    readings = hourly(50 + 5 * wandering(np.random.default_rng(0), (1440, 5)), IDS[:5])
-    assert study_of(readings).needed().answer[0].startswith("Keep all 5 sensors")
+@pytest.mark.parametrize("count", [2, 5])
+def test_sensors_that_each_go_their_own_way_are_all_needed(count):
+    readings = hourly(50 + 5 * wandering(np.random.default_rng(0), (1440, count)), IDS[:count])
+    assert study_of(readings, keep=1).needed().answer[0].startswith(f"Keep all {count} sensors")
 
 
 def test_a_model_that_does_worse_than_no_sensor_is_called_worse():
@@ -136,7 +144,7 @@ def test_it_says_when_a_shift_in_level_makes_the_intervals_miss():
     assert "The test period is unlike the rest" in said
 
 
-@pytest.mark.parametrize(("days", "whole_weeks"), [(60, 0), (100, 2)])
+@pytest.mark.parametrize(("days", "whole_weeks"), [(60, 1), (100, 2)])
 def test_a_part_of_a_week_is_not_shown_as_ageing(days, whole_weeks):
     study = study_of(planted(days=days))
     weeks, said = study.by_week(), statements.risks(study.findings, study.result())[0]

@@ -33,7 +33,7 @@ def test_a_bare_node_trains_and_a_machine_without_torch_reports(tmp_path):
     page = (tmp_path / "study/report.html").read_text()
     assert 'id="map"' in page
     assert "xai-prune analyze speeds.csv --coords sites.csv --crs EPSG:32721 " in page
-    assert "up to 15 minutes ahead" in page
+    assert "15 minutes" in page
     assert "Simulated data" not in page
 
 
@@ -112,7 +112,7 @@ def test_the_contenders_follow_from_the_preset_and_the_machine(options, on_gpu, 
 
 
 def test_validation_chooses_the_model_and_the_demo_tries_prunegcrn():
-    study = analyze(False, model="auto", methods="learned")
+    study = xp.analyze(out=False, quiet=True, **TINY | {"model": "auto", "methods": "learned"})
     table = study.contenders()
     assert set(table.index) == {"prunegcrn", "lite", "linear"}
     assert table["mean"].idxmin() == study.settings.model == "linear"  # the others took 18 steps

@@ -8,12 +8,14 @@ import pandas as pd
 
 from xai_prune.analysis.uncertainty import ALPHA, MeanError
 from xai_prune.errors import InputError
-from xai_prune.schema.results import ALL, Among, Result
+from xai_prune.schema.results import ALL, Among, Result, Sums
 from xai_prune.schema.study import Manifest
 
 VALUE_TO_KEEP = 0.9
 LEAST_GAIN = 0.02
 """Below this share of the floor's error, the choice of the best checkpoint could explain a gain."""
+STRONGEST_CORRELATION = 0.5
+"""Between the gains of consecutive blocks. Allowing for more, a short period could show nothing."""
 
 
 class Support(NamedTuple):
@@ -84,14 +86,10 @@ def support(floor: Result, whole: Result, sets: Mapping[int, Result], horizon: i
     holds = errors[1] < (1 - LEAST_GAIN) * errors[0]
     if holds and ours and theirs:
         without, with_sensors = theirs.by_block(among), ours.by_block(among)
-        # A stormy day counts for more than a calm one, but not for all.
-        sizes = np.sqrt(without + with_sensors)
-        gains = (without - with_sensors)[sizes > 0] / sizes[sizes > 0]
-        holds = len(gains) > 1 and gains.mean() > 0
-        holds = (
-            holds
-            and MeanError.from_series(gains, np.ones(len(gains))).p_value(gains.mean()) < 2 * ALPHA
-        )
+        total = without + with_sensors
+        gains = (without - with_sensors)[total > 0]
+        # Relative gains are the steadier, but where most days are calm they say little.
+        holds = any(_is_positive(gains / total[total > 0] ** power) for power in (1, 0.5))
     return Support(bool(holds), errors[0], errors[1], whole.run.kept)
 
 
@@ -117,3 +115,10 @@ def is_harmless(result: Result, floor: Result, variables: int) -> bool:
         result.validation.error(among) > floor.validation.error(among)
         for among in of_variable & result.dropped_series
     )
+
+
+def _is_positive(gains: Sums) -> bool:
+    if len(gains) < 2 or gains.mean() <= 0:
+        return False
+    error = MeanError.from_series(gains, np.ones(len(gains)), STRONGEST_CORRELATION)
+    return error.p_value(gains.mean()) < 2 * ALPHA

@@ -9,7 +9,7 @@ from scipy import special
 
 ALPHA = 0.05
 MOST_BLOCKS = 64
-CORRELATIONS = np.linspace(0, 0.97, 19)
+CORRELATIONS, STRONGEST = 19, 0.97
 
 Vector = NDArray[np.float64]
 
@@ -23,18 +23,20 @@ class MeanError:
     freedom: Vector
 
     @classmethod
-    def from_series(cls, values: Vector, weights: Vector) -> "MeanError":
+    def from_series(
+        cls, values: Vector, weights: Vector, strongest: float = STRONGEST
+    ) -> "MeanError":
         """Of the weighted mean of at least two values.
 
         They are taken to be autoregressive. A few of them say little about how strongly, so every
-        correlation takes part, by its restricted likelihood.
+        correlation up to the `strongest` takes part, by its restricted likelihood.
         """
         blocks = min(len(values), MOST_BLOCKS)
         shares = weights / weights.sum()
         terms = np.bincount(
             np.arange(len(values)) * blocks // len(values), (values - values @ shares) * shares
         )
-        precisions, log_factors, spreads = _autoregressions(blocks)
+        precisions, log_factors, spreads = _autoregressions(blocks, strongest)
         squares = np.einsum("i,rij,j->r", terms, precisions, terms).clip(min=1e-300)
         likelihoods = log_factors - (blocks - 1) / 2 * np.log(squares)
         chances = np.exp(likelihoods - likelihoods.max())
@@ -65,11 +67,11 @@ class MeanError:
 
 
 @functools.cache
-def _autoregressions(count: int) -> tuple[Vector, Vector, Vector]:
+def _autoregressions(count: int, strongest: float) -> tuple[Vector, Vector, Vector]:
     """By correlation: the precision about an unknown mean, the likelihood's constant, and the
     variance of the sum."""
     lags = np.abs(np.subtract.outer(np.arange(count), np.arange(count)))
-    covariances = CORRELATIONS[:, None, None] ** lags
+    covariances = np.linspace(0, strongest, CORRELATIONS)[:, None, None] ** lags
     inverses = np.linalg.inv(covariances)
     rows, totals = inverses.sum(axis=2), inverses.sum(axis=(1, 2))
     precisions = inverses - rows[:, :, None] * rows[:, None] / totals[:, None, None]

@@ -65,7 +65,7 @@ class RunMaker:
         for result in self.backend.each(tasks):
             curve = [*curve, result]
             self.progress.advance(effort.curve_point(self.problem))
-        if runs:
+        if runs or not curve:  # even an empty one, so that its loss would show
             self.store.save_curve(sorted(curve, key=lambda result: result.run.kept))
 
     def model_of(self, result: Result) -> TrainedModel:

@@ -25,6 +25,8 @@ FEWEST_CHANGES, CHANGES_SHARE = 3, 0.1
 SILENT_SHARE, SILENT_ROWS, LONG_SILENT_SHARE = 0.02, 6, 0.1
 
 Flags = NDArray[np.bool_]
+Limits = NDArray[np.float64]
+"""[(low, high), series]"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +37,8 @@ class Screening:
     """[series] whether the training rows say enough of it."""
     stopped: Flags
     """[series] whether it has stopped reporting by the end of the data."""
-    limits: NDArray[np.float64]
-    """[(low, high), series] of a believable reading, for later ones too."""
+    limits: Limits
+    """Of a believable reading, for later ones too."""
     notes: list[str] = field(default_factory=list)
 
     @classmethod
@@ -44,7 +46,7 @@ class Screening:
         """Every reading of the study's own is believed, as in the paper."""
         train = data.values[: edges[1]]
         varying = np.fmax.reduce(train) > np.fmin.reduce(train)
-        limits = _limits(data.values.T, max(1, len(data.variables)))
+        limits, _ = _limits(data.values.T, max(1, len(data.variables)))
         return cls(data.values, varying, np.zeros_like(varying), limits)
 
     @classmethod
@@ -52,11 +54,10 @@ class Screening:
         raw, variables = np.ascontiguousarray(data.values.T), max(1, len(data.variables))
         wild, frozen = np.zeros((2, *raw.shape), dtype=bool)
         for first, stop in pairwise(edges):
-            low, high = limits = _limits(raw[:, :stop], variables)
-            part = raw[:, first:stop]
-            wild[:, first:stop] = (part < low[:, None]) | (part > high[:, None])
+            limits, usual = _limits(raw[:, :stop], variables)
+            wild[:, first:stop] = _wild(raw[:, first:stop], limits, usual)
             frozen[:, first:stop] = _frozen(raw[:, :stop], raw.shape[1], variables)[:, first:]
-        for series in np.flatnonzero(frozen[:, -1]):  # its last run may have begun a part earlier
+        for series in np.flatnonzero(frozen[:, -1]):  # the run may have begun a part earlier
             frozen[series, -_run_lengths(raw[series])[-1] :] = True
         values = np.where(wild | frozen, np.float32(np.nan), raw)
         judged = _changes_enough(values[:, : edges[1]], variables)
@@ -100,8 +101,8 @@ def typical(by_series: NDArray[np.floating], variables: int, share: float) -> ND
     return np.tile(quantiles, len(by_series) // variables)
 
 
-def _limits(readings: NDArray[np.float32], variables: int) -> NDArray[np.float64]:
-    """[(low, high), series]"""
+def _limits(readings: NDArray[np.float32], variables: int) -> tuple[Limits, Limits]:
+    """Those of a believable reading, and those of a usual one."""
     counted_values = [np.unique(row[np.isfinite(row)], return_counts=True) for row in readings]
     low, high, median, spread = np.array([_extent(*each) for each in counted_values]).T
     spread = np.where(spread > 0, spread, np.nan)
@@ -121,7 +122,16 @@ def _limits(readings: NDArray[np.float32], variables: int) -> NDArray[np.float64
             (below + ranges[series] / 2).max(initial=limits[0, series]),
             (above - ranges[series] / 2).min(initial=limits[1, series]),
         )
-    return limits
+    return limits, np.array([low - ranges / 2, high + ranges / 2])
+
+
+def _wild(readings: NDArray[np.float32], limits: Limits, usual: Limits) -> Flags:
+    """Amid garbage, a reading that is merely unusual is garbage too."""
+    wild, unusual = (
+        (readings < low) | (readings > high) for low, high in np.array([limits, usual])[..., None]
+    )
+    wild[:, 1:-1] |= unusual[:, 1:-1] & (wild[:, :-2] | wild[:, 2:])
+    return wild
 
 
 def _extent(distinct: NDArray[np.float32], counts: NDArray[np.int64]) -> list[float]:

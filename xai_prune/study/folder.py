@@ -108,6 +108,9 @@ class StudyFolder(RunFolders):
                 self.load_inputs()
         except DamagedError:
             damaged.append(INPUTS)
+        if manifest.complete and manifest.settings.shared:
+            damaged += [] if self.is_finished(manifest.shared_run) else [manifest.shared_run.name]
+            damaged += [] if (self.root / CURVE).is_file() else [CURVE]
         shared, profile = (results.pop(run, None) for run in apart)
         explained = {run: each for run in results if (each := self.load_explanation(run))}
         return StudyRecord(
