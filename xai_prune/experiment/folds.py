@@ -85,7 +85,7 @@ def run_folds(
                 store, problem, replace(config, contenders={model: settings}), backend, progress
             ).make_runs(runs)
         when = rotated.ticks if rotated.times is None else rotated.times
-        row = {"fold": number + 1, "start": str(when[edges[2]]), "end": str(when[-1])}
+        row = {"fold": number + 1, "start": str(when[edges[2]])[:16], "end": str(when[-1])[:16]}
         if data.times is None:
             row |= {
                 "start": f"row {len(when) * number // count + 1}",
