@@ -94,9 +94,7 @@ def coverage(study, data, count, rows):
 
 def episodes(data, kept, threshold, folds, **_):
     """Ridge has each fold's own set and all other rows, and alarms as often in vain as we do."""
-    # A budget of so many equal costs makes that the recommended size, which the folds take.
-    budget = {"costs": dict.fromkeys(data.ids, 1), "budget": kept, "keep": kept}
-    study = xp.analyze(data, threshold=threshold, folds=folds, **budget, **OURS)
+    study = xp.analyze(data, keep=kept, threshold=threshold, folds=folds, **OURS)
     table, rows, estimates, truth = study.folds(), np.arange(len(data.values)), [], []
     for number, sensors in enumerate(table["sensors"]):
         block = rows[len(rows) * number // folds : len(rows) * (number + 1) // folds]

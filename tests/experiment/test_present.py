@@ -205,7 +205,7 @@ def test_a_variables_unit_changes_nothing_but_its_own_errors():
     small, large = (xp.analyze(pollutants(scale), False, **NOW) for scale in (1, 1024))
     assert small.recommended() == large.recommended()
     np.testing.assert_allclose(small.curve()["mae"], large.curve()["mae"], rtol=1e-3)
-    ratios = large.by_variable(3)["no_sensors"] / small.by_variable(3)["no_sensors"]
+    ratios = large.by_variable(1)["no_sensors"] / small.by_variable(1)["no_sensors"]
     assert ratios.round(2).to_dict() == {"NO2": 1, "SO2": 1024, "O3": 1}
 
 

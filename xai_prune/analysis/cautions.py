@@ -118,7 +118,7 @@ def _folds(findings: Findings, result: Result) -> Iterator[str]:
     if not folds or folds[0]["recommended_run"] != result.run.name:
         return
     failed = pd.DataFrame(folds).query(
-        f"recommended_error > {1 + MUCH_WORSE} * error or recommended_error > floor"
+        f"recommended_error > {1 + MUCH_WORSE} * error or recommended_error_dropped > floor_dropped"
     )
     if len(failed):
         blocks = listed(f"{row.start} to {row.end}" for row in failed.itertuples())

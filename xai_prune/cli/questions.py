@@ -126,8 +126,8 @@ def risks(study: Folder, keep: Keep = None, data: Data = None) -> None:
         failures.assign(sensors=failures["sensors"].map(listed)),
     )
     if opened.findings.manifest.folds:
-        shown = ["start", "end", "in_common", "mae_dropped", "recommended_mae_dropped", "coverage"]
-        say_table("A fresh choice in each fold, beside the recommended set", opened.folds()[shown])
+        shown = ["start", "end", "kept", "in_common", "mae_dropped", "recommended_mae_dropped"]
+        say_table("A fresh choice in each fold, beside the study's set", opened.folds()[shown])
     say(*statements.risks(opened.findings, opened.result(keep, whole=True)))
 
 

@@ -146,16 +146,15 @@ class Experiment:
         store.save_manifest(replace(findings.manifest, complete=True, **changes))  # type: ignore[arg-type]
 
     def _folds(self, findings: Findings, progress: ProgressBar) -> list[dict[str, Any]]:
-        known, count = findings.manifest.folds, self.config.plan.folds
-        if (
-            not count
-            or not findings.levels
-            or (recommended := findings.best().run).kept == self.problem.sensors
-        ):
+        """Of the recommended set or, if the user has named a single level, of that."""
+        known, plan = findings.manifest.folds, self.config.plan
+        if not plan.folds or not findings.levels:
             return known
-        if len(known) == count and known[0]["recommended_run"] == recommended.name:
+        named = {*plan.keep} & {*findings.levels}
+        tested = findings.sets[min(named) if len(named) == 1 else findings.focus]
+        if len(known) == plan.folds and known[0]["recommended_run"] == tested.run.name:
             return known
-        return folds.run_folds(self.data, findings, self.config, self.backend, progress)
+        return folds.run_folds(self.data, findings, tested, self.config, self.backend, progress)
 
     def _costs(self, findings: Findings, backend: Backend) -> list[dict[str, Any]]:
         """One at a time, as they are timed."""
