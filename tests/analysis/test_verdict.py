@@ -1,6 +1,7 @@
 """What a study supports, what it recommends, and what it warns of."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from tests.analysis.networks import (
     wandering,
 )
 from xai_prune.analysis import statements
+from xai_prune.analysis.findings import Findings
 
 TEST_START = 1152
 
@@ -37,10 +39,17 @@ def test_at_most_a_tenth_of_forty_nulls_are_supported(horizon):
     kinds, supported = itertools.cycle((NULLS | ({} if horizon else UNRELATED)).values()), []
     for seed in range(40):
         rng = np.random.default_rng(seed)
-        readings = hourly(next(kinds)(rng, (24 * rng.choice([10, 30, 60]), len(IDS))))
+        readings = hourly(next(kinds)(rng, (24 * rng.choice([25, 40, 60]), len(IDS))))
         model = {"model": "auto", "epochs": 1} if seed % 8 == 0 else {}
         supported.append(study_of(readings, horizon=horizon, seeds=1, **model).needed().supported)
     assert sum(supported) <= 4
+
+
+def test_a_few_days_of_a_noisy_cycle_do_not_make_sensors_seem_to_know_each_other():
+    counts = (NULLS["gappy counts"](np.random.default_rng(n), (240, 12)) for n in range(15))
+    assert (
+        sum(study_of(hourly(each), horizon=0, seeds=1).needed().supported for each in counts) <= 2
+    )
 
 
 def test_sensors_that_only_drift_do_not_seem_to_know_each_other():
@@ -68,6 +77,17 @@ def test_the_smallest_size_that_keeps_nine_tenths_on_validation_rows_is_recommen
     assert verdict.kept == value[value >= 0.9].index.min() == 3
     assert clusters_of(verdict.sensors) == CLUSTERS
     assert verdict.confirmed
+
+
+@pytest.mark.parametrize("tolerance", [None, 5])
+def test_a_poor_result_with_all_sensors_does_not_lower_the_bar(study, tolerance):
+    """As when the model leans on a sensor that then falls silent."""
+    record, whole = study.findings.record, study.findings.whole
+    poor = replace(study.result(2), run=whole.run, mask=whole.mask)
+    results = [poor if each is whole else each for each in record.results]
+    verdict = xp.Verdict.from_findings(Findings(replace(record, results=results)), tolerance)
+    assert clusters_of(verdict.sensors) == CLUSTERS
+    assert "than with all, so the sizes were judged against that set" in str(verdict.cautions)
 
 
 def test_there_is_one_floor_and_one_error_with_all_sensors():

@@ -8,7 +8,7 @@ import pandas as pd
 from xai_prune.analysis import tables
 from xai_prune.analysis.accuracy import pruned
 from xai_prune.analysis.findings import Findings
-from xai_prune.analysis.recommendation import Rule
+from xai_prune.analysis.recommendation import Rule, better_than_all
 from xai_prune.analysis.statements import called, error_name
 from xai_prune.schema.results import NOTICEABLE, Result
 from xai_prune.schema.runs import PERSISTENCE, RANDOM, UNPRUNED
@@ -78,6 +78,12 @@ def of_errors(findings: Findings, result: Result) -> Iterator[str]:
 
 
 def of_rule(findings: Findings, rule: Rule, kept: int) -> Iterator[str]:
+    best = better_than_all(findings.allowed)
+    if best is not None and rule.kind in ("value", "tolerance"):
+        yield (
+            f"The model does clearly better with {counted(best['kept'], 'sensor')} than with all, "
+            "so the sizes were judged against that set instead."
+        )
     if not is_confirmed(findings, rule, kept):
         yield (
             "The test rows disagree with the validation rows: there, this set does not do what it "

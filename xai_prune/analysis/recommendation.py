@@ -14,6 +14,8 @@ from xai_prune.schema.study import Manifest
 VALUE_TO_KEEP = 0.9
 LEAST_GAIN = 0.02
 """Below this share of the floor's error, the choice of the best checkpoint could explain a gain."""
+CLEARLY_MORE = 1.1
+"""A set that keeps this share of the value shows that the model misuses some of all sensors."""
 STRONGEST_CORRELATION = 0.5
 """Between the gains of consecutive blocks. Allowing for more, a short period could show nothing."""
 
@@ -96,6 +98,12 @@ def support(floor: Result, whole: Result, sets: Mapping[int, Result], horizon: i
 def recommended_size(rule: Rule, allowed: pd.DataFrame, manifest: Manifest) -> int | None:
     """`allowed` has the curve's rows that may be recommended, and in `harmless` whether a set
     leaves no variable worse than its floor."""
+    if (best := better_than_all(allowed)) is not None:
+        allowed = allowed.assign(
+            val_value_kept=allowed["val_value_kept"] / best["val_value_kept"],
+            validation_rise=100
+            * ((100 + allowed["validation_rise"]) / (100 + best["validation_rise"]) - 1),
+        )
     on_validation = allowed[rule.column(manifest)[0]]
     if rule.kind == "own":
         sizes = allowed["kept"][allowed["kept"] == rule.limit]
@@ -104,6 +112,12 @@ def recommended_size(rule: Rule, allowed: pd.DataFrame, manifest: Manifest) -> i
     else:
         sizes = allowed["kept"][rule.is_met(on_validation) & allowed["harmless"]]
     return int(sizes.min()) if len(sizes) else None
+
+
+def better_than_all(allowed: pd.DataFrame) -> pd.Series | None:
+    """The best row, if it clearly beats all sensors. It then sets the bar in their place."""
+    rows = allowed[allowed["val_value_kept"] > CLEARLY_MORE].nlargest(1, "val_value_kept")
+    return rows.iloc[0] if len(rows) else None
 
 
 def is_harmless(result: Result, floor: Result, variables: int) -> bool:
