@@ -21,11 +21,12 @@ CLEARLY_BETTER = 0.9
 
 
 def floor(run: Run, models: Sequence[TrainedModel], problem: Problem, device: str) -> Result:
-    """The best on validation rows of the calendar profile, and of `models` without any sensor."""
+    """The best on validation rows of a few calendars, and of `models` without any sensor."""
     prepared, nothing = problem.prepared, np.zeros(problem.sensors, dtype=bool)
     size = batch_size(len(prepared.fitted["mean"]), prepared.settings)
     forecasts = [
         _profile(prepared),
+        _smooth_cycle(prepared),
         *(each.on(prepared.fitted, device)(nothing) for each in models),
     ]
     errors = [validate(each, prepared, size).error() for each in forecasts]
@@ -87,3 +88,14 @@ def _at_latest_level(prepared: PreparedData) -> Forecast:
     residuals = prepared.data.values[rows] - prepared.profile.table[prepared.calendar.cell[rows]]
     shift = np.ma.median(np.ma.masked_invalid(residuals), axis=0).filled(0).astype(np.float32)
     return lambda windows: profile(windows) + shift[:, None, None]
+
+
+def _smooth_cycle(prepared: PreparedData) -> Forecast:
+    """Two harmonics of the day or the year, which a short period fixes better than a profile."""
+    settings, train = prepared.settings, prepared.train_readings
+    angles = np.outer(2 * np.pi * prepared.calendar.slot / prepared.calendar.slots, [1, 2])
+    waves = np.c_[np.ones(len(angles)), np.sin(angles), np.cos(angles)].astype(np.float32)
+    filled = np.where(np.isnan(train), prepared.profile.expected[: len(train)], train)
+    factors = (np.linalg.pinv(waves[: len(train)], rcond=1e-2) @ filled).T
+    ahead = np.arange(settings.span)[-settings.outputs :]
+    return lambda windows: np.tensordot(factors, waves[windows.starts[:, None] + ahead], (1, 2))
