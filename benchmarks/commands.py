@@ -12,7 +12,7 @@ import xai_prune as xp
 from benchmarks.process import run
 
 ROAD = 25  # sensors
-QUICK = "--preset quick --seeds 1 --prune 95"
+QUICK = "--preset quick"
 MANY_RUNS = "--preset full --methods learned,random,correlation --no-refit --epochs 1"
 
 
@@ -28,6 +28,7 @@ def write_network(folder, sensors):
 def waits(folder):
     """By command: its arguments, and the same work as a Python call on an open study."""
     study, recent, out = folder / "study", folder / "recent.csv", folder / "kept.gpkg"
+    kept = xp.Study.open(study).levels[-1]  # so brief a training may recommend no size
     return {
         "report": ([study], lambda opened: opened.write_report()),
         "figures": (
@@ -37,7 +38,7 @@ def waits(folder):
         "need": ([study, "--tolerance", 10], lambda opened: opened.needed(10)),
         "why": ([study], lambda opened: opened.why()),
         "risks": ([study], lambda opened: (opened.by_week(), opened.by_hour(), opened.losers())),
-        "export": ([study, "--out", out], lambda opened: opened.export(out)),
+        "export": ([study, "--out", out, "--keep", kept], lambda opened: opened.export(out, kept)),
         "predict": (
             [study, recent, "--out", folder / "next.csv"],
             lambda opened: opened.predict(recent),
@@ -67,9 +68,8 @@ def measure(sensors, training):
         show("analyze", run("analyze", *data, *options))
         for command, (arguments, call) in waits(folder).items():
             show(command, run(command, *arguments), f"{in_python(call, study):8.2f} s in Python")
-        runs = xp.Study.open(study).metrics.query("epochs > 0")
         size = (study / "report.html").stat().st_size / 1e6
-        print(f"{len(runs)} runs, {runs['seconds'].mean():.1f} s each; report of {size:.1f} MB")
+        print(f"{len(xp.Study.open(study).metrics)} runs; report of {size:.1f} MB")
 
 
 def show(command, measured, remark=""):
@@ -80,7 +80,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sensors", type=int, nargs="*", default=[325, 3250, 8600])
     parser.add_argument("--epoch-steps", default="50", help="the quick preset has 500")
-    parser.add_argument("--many-runs", type=int, nargs="*", default=[325], help="160-run studies")
+    parser.add_argument(
+        "--many-runs", type=int, nargs="*", default=[325], help="with a model per set"
+    )
     asked = parser.parse_args()
     print(f"{len(os.sched_getaffinity(0))} cores; 28 days at 5 minutes")
     show("--help", min(run("--help") for _ in range(5)))

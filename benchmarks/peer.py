@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 WHEEL = "torch-geometric-temporal==0.56.2"
-SCALES = ("centre", "spread")
+SCALES = ("mean", "scale")
 HOME = Path(__file__).parent / ".peer"
 
 
@@ -32,29 +32,34 @@ def load_cell():
 class Peer(torch.nn.Module):
     """Two layers and a read-out, in fp32, fed from the same windows on the device as ours."""
 
-    def __init__(self, series):
+    def __init__(self, dataset):
         super().__init__()
-        cell, sizes, self.series = load_cell(), series.settings, series
-        self.embeddings = torch.nn.Parameter(0.1 * torch.randn(series.sensors, sizes.embedding))
+        cell, sizes, self.dataset = load_cell(), dataset.settings, dataset
+        self.embeddings = torch.nn.Parameter(
+            0.1 * torch.randn(dataset.prepared.sensors, sizes.embedding)
+        )
         self.layers = torch.nn.ModuleList(
-            cell(series.sensors, inputs, sizes.hidden, 2, sizes.embedding)
+            cell(dataset.prepared.sensors, inputs, sizes.hidden, 2, sizes.embedding)
             for inputs in (1, sizes.hidden)
         )
         self.readout = torch.nn.Linear(sizes.hidden, sizes.horizon)
-        self.to(series.device)
-        self.scales = [series.tensor(series.fitted[name][:, None, None]) for name in SCALES]
+        self.to(dataset.device)
+        self.scales = [
+            torch.tensor(dataset.prepared.fitted[name][:, None, None], device=dataset.device)
+            for name in SCALES
+        ]
         self.optimizer = torch.optim.RAdam(self.parameters(), sizes.learning_rate)
 
     def forward(self, starts):
-        windows = self.series.windows(starts[None])
-        centre, spread = self.scales
-        readings = ((windows.past[0] - centre) / spread).nan_to_num()
+        windows = self.dataset(starts[None])
+        mean, scale = self.scales
+        readings = ((windows.past[0] - mean) / scale).nan_to_num()
         states = [None, None]
         for signal in readings.permute(2, 1, 0)[..., None]:
             for depth, layer in enumerate(self.layers):
                 signal = states[depth] = layer(signal, self.embeddings, states[depth])
-        forecast = self.readout(signal).transpose(0, 1) * spread + centre
-        return (forecast - windows.future[0].nan_to_num()).abs().mean()
+        forecast = self.readout(signal).transpose(0, 1) * scale + mean
+        return (forecast - windows.targets[0].nan_to_num()).abs().mean()
 
     def train_step(self, starts):
         self.optimizer.zero_grad()
@@ -62,8 +67,9 @@ class Peer(torch.nn.Module):
         self.optimizer.step()
 
     def run_epoch(self):
-        for starts in self.series.shuffled(np.random.default_rng(0)):
+        for starts in self.dataset.shuffled(np.random.default_rng(0)):
             self.train_step(starts)
         with torch.no_grad():
-            size = self.series.settings.batch_size
-            return sum(map(self, self.series.batches(self.series.split.validation, size))).item()
+            return sum(
+                map(self, self.dataset.batches(self.dataset.prepared.split.validation))
+            ).item()
