@@ -16,7 +16,7 @@ from tests.helpers import assert_same_runs, tiny_flags
 from xai_prune.study.folder import StudyFolder
 
 SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
-STUDY = {"epochs": 8, "epoch_steps": 12, "seeds": 2, "methods": "learned,random", "per_set": True}
+STUDY = {"model": "lite", "per_set": True, "methods": "learned,random", "seeds": 2, "epochs": 8}
 
 
 def start(folder, **options):

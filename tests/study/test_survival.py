@@ -21,7 +21,7 @@ def test_a_study_survives_each_signal(tmp_path, whole):
 
 def test_a_full_disk_is_reported_and_loses_nothing(tmp_path, whole):
     def no_room_for_a_checkpoint():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     with interruptions.start(tmp_path, preexec_fn=no_room_for_a_checkpoint) as process:
         said = process.communicate()[1]

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 import xai_prune as xp
+from tests.analysis.networks import CLUSTERS, IDS, clusters_of, planted, study_of
 from tests.helpers import forecast_of
 from xai_prune.evaluation import search
 from xai_prune.nn import linear
 from xai_prune.nn.masks import Swap
 from xai_prune.preprocessing.prepared import PreparedData
+from xai_prune.selection.selector import log_ranks
 
 QUICK = {"preset": "quick", "device": "cpu", "quiet": True, "out": False, "refit": False}
 
@@ -32,34 +34,24 @@ def test_learned_sets_recover_the_entries_among_loud_decoys(model, roads, follow
     assert mae["learned"] < 0.8 * mae["calendar"]
 
 
-@pytest.fixture
-def wrong_start(monkeypatch):
-    """Every mask and ranking begins with the side streets first and the entries last."""
-    data = xp.simulate(roads=2, followers=3, side_streets=2, days=14)
-    scores = np.array([("side" in name) - ("entry" in name) for name in data.ids], float)
+@pytest.mark.parametrize("shared", [False, True], ids=["mask", "ranking"])
+def test_training_finds_the_planted_set_from_a_wrong_start(monkeypatch, shared):
+    """Every mask and ranking begins with all of one cluster, then all of the next."""
+    scores = log_ranks(-np.argsort(np.argsort(IDS)))
     monkeypatch.setattr(Swap, "initial", staticmethod(lambda *_: scores))
     monkeypatch.setattr(linear, "ranking", lambda *_: scores)
     monkeypatch.setattr(search, "ROUNDS", 0)  # swaps after the training would mend it too
-    return data
-
-
-@pytest.mark.parametrize("shared", [False, True], ids=["mask", "ranking"])
-def test_training_finds_the_entries_from_a_wrong_start(wrong_start, shared):
-    options = QUICK | {
-        "model": "lite",
-        "keep": 2,
-        "seeds": 1,
-        "shared": shared,
-        "methods": "learned",
-    }
-    assert entries_found(xp.analyze(wrong_start, **options), 2) == 1
-    assert entries_found(xp.analyze(wrong_start, mask_rate=0, epochs=1, **options), 2) == 0
+    options = {"model": "lite", "shared": shared, "seeds": 1, "refit": False, "epoch_steps": 200}
+    assert clusters_of(study_of(planted(), **options).recommended(3)) == CLUSTERS
+    assert (
+        clusters_of(study_of(planted(), mask_rate=0, epochs=1, **options).recommended(3)) == "aaa"
+    )
 
 
 def test_binary_clamp_alone_finds_most_entries():
     clamp = {"mask": "clamp", "mask_rate": 0.05, "mask_share": 0.5, "methods": "learned"}
     data = xp.simulate(roads=2, followers=5, side_streets=4, days=14)
-    study = xp.analyze(data, model="prunegcrn", keep=2, seeds=3, epoch_steps=500, **clamp, **QUICK)
+    study = xp.analyze(data, model="prunegcrn", keep=2, seeds=3, epoch_steps=300, **clamp, **QUICK)
     assert entries_found(study, 2) >= 4 / 6
 
 
