@@ -144,7 +144,9 @@ class MapOptions:
     band: float | None = option(
         None, "Moran's distance band in metres; by default the smallest without islands.", least=0
     )
-    basemap: str = option("Esri.WorldStreetMap", "Street map that readers can turn on, or none.")
+    basemap: str = option(
+        "none", "Street map that readers can turn on: a {z}/{x}/{y} address, or a provider."
+    )
 
 
 _OURS = {

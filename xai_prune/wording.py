@@ -47,6 +47,15 @@ def figure(value: float, digits: int = 3) -> str:
     return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(rounded))))}f}"
 
 
+def decimals(error: float) -> int:
+    """The places that show a difference between errors of about this size.
+
+    >>> decimals(1.96), decimals(27.0), decimals(250_000), decimals(0)
+    (4, 3, 0, 4)
+    """
+    return min(max(0, 4 - math.floor(math.log10(error))), 20) if error > 0 else 4
+
+
 def counted(count: float, noun: str) -> str:
     """
     >>> counted(1, "row"), counted(1200, "row")

@@ -21,7 +21,7 @@ from xai_prune.study.folder import StudyFolder
 from xai_prune.study.memory import MemoryStore
 from xai_prune.wording import in_words
 
-REPORT_PACKAGES = ("folium", "geopandas", "matplotlib", "seaborn")
+REPORT_PACKAGES = ("geopandas", "jinja2", "xstatic")
 
 
 def analyze(

@@ -107,7 +107,7 @@ def _titles(studies: list[Study], folders: list[str], given: Sequence[str]) -> l
     """Two studies of the same data are told apart by their folders."""
     if given and len(given) != len(studies):
         raise InputError(f"--names needs one name for each study, all different: {len(studies)}.")
-    plain = given or [study.data.name for study in studies]
+    plain = given or [study.findings.manifest.title for study in studies]
     names = [labelled(name, each.data.simulated) for name, each in zip(plain, studies, strict=True)]
     return [
         f"{name} ({folder})" if names.count(name) > 1 else name

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from xai_prune.analysis import reliance, usage
 from xai_prune.errors import InputError
+from xai_prune.plotting.axes import draw
 from xai_prune.plotting.errors import error_curve, horizon_curve, period_curve
 from xai_prune.plotting.maps import static
 from xai_prune.plotting.maps.backdrop import Backdrop
@@ -30,17 +31,19 @@ class _Plots:
     def __init__(self, simulated: bool) -> None:
         self._simulated = simulated
 
-    def _on(self, ax: Axes | None, draw: Callable[..., Axes], *content: Any) -> Axes:
+    def _on(self, ax: Axes | None, plot: Callable[..., Axes], *content: Any) -> Axes:
         if ax is None:
             from matplotlib import pyplot
 
             ax = pyplot.figure(layout="constrained").subplots()
         if self._simulated:
             ax.set_title("Simulated data", loc="right", size="small", color=GREY)
-        return draw(*content, ax)
+        return plot(*content, ax)
 
     def _usage(self, counts: pd.DataFrame, ax: Axes | None) -> Axes:
-        return self._on(ax, usage_histogram, usage.histogram(counts), counts["method"].iloc[0])
+        return self._on(
+            ax, draw, usage_histogram(usage.histogram(counts), counts["method"].iloc[0])
+        )
 
     def _map(
         self, sensors: gpd.GeoDataFrame, colour: str, under: Backdrop, ax: Axes | None
@@ -67,25 +70,25 @@ class StudyPlots(_Plots):
         self._study, self._findings = study, study.findings
 
     def error_curve(self, *, ax: Axes | None = None) -> Axes:
-        """Test MAE against the number of sensors, by method."""
+        """Test error against the number of sensors: the whole curve, and methods at the levels."""
         self._findings.level()  # refuses a study that pruned nothing
-        return self._on(ax, error_curve, self._findings)
+        return self._on(ax, draw, error_curve(self._findings))
 
     def horizon(self, keep: int | None = None, *, ax: Axes | None = None) -> Axes:
-        """Test MAE by step ahead."""
-        return self._on(ax, horizon_curve, self._findings.by_step(self._findings.level(keep)))
+        """Test error by step ahead."""
+        return self._on(ax, draw, horizon_curve(self._findings, self._findings.level(keep)))
 
     def training(self, keep: int | None = None, *, ax: Axes | None = None) -> Axes:
-        """Validation MAE by epoch."""
-        return self._on(ax, training_curves, self._findings.by_epoch(self._findings.level(keep)))
+        """Validation error by epoch."""
+        return self._on(ax, draw, training_curves(self._findings, self._findings.level(keep)))
 
     def by_week(self, keep: int | None = None, *, ax: Axes | None = None) -> Axes:
-        """The recommended set's test MAE by week since training."""
-        return self._on(ax, period_curve, self._dated(self._study.by_week(keep)))
+        """The recommended set's test error by week since training."""
+        return self._by_period(self._study.by_week(keep), ax)
 
     def by_hour(self, keep: int | None = None, *, ax: Axes | None = None) -> Axes:
-        """The recommended set's test MAE by hour of the day."""
-        return self._on(ax, period_curve, self._dated(self._study.by_hour(keep)))
+        """The recommended set's test error by hour of the day."""
+        return self._by_period(self._study.by_hour(keep), ax)
 
     def forecast(
         self, keep: int | None = None, *, kept: bool = False, ax: Axes | None = None
@@ -94,7 +97,7 @@ class StudyPlots(_Plots):
         result, explanation = self._study.explained(keep)
         for name, is_kept, trace in reliance.example(self._findings, result, explanation):
             if is_kept == kept:
-                axes = self._on(ax, example_forecast, trace, self._study.data.step_seconds)
+                axes = self._on(ax, draw, example_forecast(self._findings, trace))
                 axes.set_title(name, loc="left", parse_math=False)
                 return axes
         raise InputError(f"No such sensor has test readings. Try kept={not kept}.")
@@ -107,7 +110,7 @@ class StudyPlots(_Plots):
 
     def moran(self, keep: int | None = None, *, ax: Axes | None = None) -> Axes:
         """Each sensor's error against its neighbours', for the recommended set."""
-        return self._on(ax, moran_scatter, self._study.clusters(keep))
+        return self._on(ax, draw, moran_scatter(self._study.clusters(keep)))
 
     def map(
         self,
@@ -156,10 +159,10 @@ class StudyPlots(_Plots):
         under = Backdrop.from_options(roads, basemap)
         return self._on(ax, link_map, sensors, graph, links or len(graph), under)
 
-    def _dated(self, by_period: pd.DataFrame) -> pd.DataFrame:
+    def _by_period(self, by_period: pd.DataFrame, ax: Axes | None) -> Axes:
         if not self._study.data.step_seconds or by_period.empty:
             raise InputError("The study's data has no clock. Analyse it with --start and --step.")
-        return by_period
+        return self._on(ax, draw, period_curve(self._findings, by_period))
 
 
 class MaskPlots(_Plots):
@@ -170,14 +173,14 @@ class MaskPlots(_Plots):
         self._masks = masks
 
     def usage(self, *, ax: Axes | None = None) -> Axes:
-        # The name is the user's, and goes into a legend, which reads $ and a leading _.
+        # The name is the user's, and goes into a legend, which leaves out one with a leading _.
         axes = self._usage(self._masks.usage().assign(method="masks"), ax)
         if legend := axes.get_legend():
-            legend.get_texts()[-1].set(text=self._masks.name, parse_math=False)
+            legend.get_texts()[-1].set_text(self._masks.name)
         return axes
 
     def moran(self, run: Any = None, *, ax: Axes | None = None) -> Axes:
-        return self._on(ax, moran_scatter, self._masks.clusters(run))
+        return self._on(ax, draw, moran_scatter(self._masks.clusters(run)))
 
     def map(
         self,

@@ -1,5 +1,6 @@
 """A study, for reading. Its questions are in the modules of its base classes, by topic."""
 
+import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from xai_prune.analysis import comparisons
+from xai_prune.analysis.findings import Findings
 from xai_prune.api.comparisons import Comparisons
 from xai_prune.api.consequences import Consequences
 from xai_prune.api.geography import Geography
@@ -14,7 +16,7 @@ from xai_prune.api.predictions import Predictions
 from xai_prune.display import card, labelled
 from xai_prune.errors import InputError
 from xai_prune.options import build, refuse_unknown
-from xai_prune.settings import MapOptions
+from xai_prune.settings import MapOptions, ReportOptions
 from xai_prune.study.files import write_atomically
 from xai_prune.study.folder import StudyFolder
 
@@ -78,35 +80,53 @@ class Study(Predictions, Consequences, Comparisons, Geography):
         return StudyPlots(self)
 
     def map(self, keep: int | None = None) -> "folium.Map":
-        """The report's map as a `folium.Map`, with menus for the level, method and colouring.
+        """The report's map, with menus for the size, the method and the colouring.
 
         Args:
-            keep: The level at which it opens; by default the nearest to the recommended size.
+            keep: The size at which it opens; see `Study`.
 
-        >>> study.map(5).save("map.html")
+        >>> study.map().save("map.html")
         """
-        findings, kept = self._findings, self._findings.level(keep)
+        findings = self._findings
         findings.points  # noqa: B018 (refuses a study without coordinates)
         from xai_prune.plotting.maps.leaflet import sensor_map
         from xai_prune.plotting.maps.map_data import map_data
 
-        return sensor_map(map_data(findings, kept))
+        return sensor_map(map_data(findings, findings.best(keep).run.kept))
 
-    def write_report(self) -> Path:
-        """Write `report.html` and the tables, and return the report's path.
+    def report_summary(self) -> dict[str, Any]:
+        """All that the report says, as plain values: `summary.json`.
+
+        >>> summary = study.report_summary()
+        >>> summary["kept"], summary["sizes"][1]["mask"]
+        (2, '1000100000')
+        """
+        from xai_prune.report.summary import summarise
+
+        return summarise(self._findings)
+
+    def write_report(self, *, title: str | None = None, unit: str | None = None) -> Path:
+        """Write `report.html`, `summary.json` and the tables, and return the report's path.
+
+        Args:
+            title, unit: As for `analyze`. The study remembers them, for its exports too.
 
         >>> study.write_report().name
         'report.html'
         """
         from xai_prune.report.page import render
-        from xai_prune.report.summary import summarise
 
-        folder, findings = StudyFolder(self.path), self._findings
+        folder = StudyFolder(self.path)
         with folder.writing():
-            page = render(summarise(findings))
+            if (labels := ReportOptions(title, unit)) != ReportOptions():
+                folder.save_manifest(folder.load_manifest().labelled(labels))
+                self._findings = Findings(folder.read(), self._findings.options)
+            summary, findings = self.report_summary(), self._findings
+            page = render(summary, findings)
             self.write_tables(folder)
             if findings.has_geography:
                 folder.write_table("moran", findings.moran)
+            write_atomically(folder.summary_path, json.dumps(summary, allow_nan=False).encode())
             write_atomically(folder.report_path, page.encode())
         return folder.report_path
 

@@ -8,6 +8,7 @@ import typer
 from xai_prune.cli.declared import with_options
 from xai_prune.cli.terminal import say, say_cautions, say_table
 from xai_prune.data.options import DataOptions
+from xai_prune.options import names
 from xai_prune.settings import MapOptions, Plan, ReportOptions, SensorOptions, Settings
 
 if TYPE_CHECKING:
@@ -55,18 +56,25 @@ def analyze(
         say(f"Stored in {study.path}. 'xai-prune report' writes its report.")
 
 
-@with_options({"Maps": MapOptions})
+@with_options({"Report": ReportOptions, "Maps": MapOptions})
 def report(
-    study: Annotated[Path, typer.Argument(help="The folder that 'analyze' wrote.")], **options: Any
+    study: Annotated[Path, typer.Argument(help="The folder that 'analyze' wrote.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report's summary.")] = False,
+    **options: Any,
 ) -> None:
     """Write a study's report again, without training."""
     from xai_prune.api.study import Study
+    from xai_prune.study.folder import StudyFolder
 
+    labels = {name: options.pop(name) for name in names(ReportOptions)}
     opened = Study.open(study, **options)
-    verdict, path = opened.needed(), opened.write_report()
+    path = opened.write_report(**labels)
+    if as_json:
+        return say(StudyFolder(opened.path).summary_path.read_text())
+    verdict = opened.needed()
     say(*verdict.answer)
     say_cautions(verdict.cautions)
-    say(f"Report: {path}")
+    return say(f"Report: {path}")
 
 
 def _print_summary(study: "Study") -> None:

@@ -1,1 +1,1 @@
-"""One function per plot. Each draws a table on the matplotlib axes that it is given."""
+"""One function per plot. Each gives a `Chart`, which matplotlib or the report's script draws."""

@@ -1,69 +1,91 @@
-"""Forecast error against the number of sensors, the step ahead and the time."""
+"""Test error against the number of sensors, the step ahead and the time."""
 
 import pandas as pd
-import seaborn as sns
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from xai_prune.analysis.accuracy import pruned
 from xai_prune.analysis.findings import Findings
-from xai_prune.plotting.style import REFERENCE_LINES, finish, legend_below, look
-from xai_prune.schema.runs import CALENDAR, LEARNED, UNPRUNED
+from xai_prune.plotting.chart import Chart, Mark
+from xai_prune.plotting.style import BLUE, look
+from xai_prune.schema.runs import CALENDAR, UNPRUNED
 
 DODGE = 0.008
-CLOSEST_LABELS = 0.06
+CLOSEST_LABELS = 0.07
+BEST_SET = "best set"
 
 
-def error_curve(findings: Findings, axes: Axes) -> Axes:
-    """The methods at the levels, with 95% intervals of their loss against all sensors."""
-    summary, metric = findings.summary, findings.settings.metric
-    methods, levels = pruned(summary).groupby("method", sort=False), pruned(summary)["kept"]
-    span = levels.max() / levels.min() if levels.nunique() > 1 else 2
+def error_label(findings: Findings, name: str = "") -> str:
+    """The study's metric, or another `name` for an error, with its unit."""
+    name, manifest = name or f"Test {findings.settings.metric.upper()}", findings.manifest
+    unit = "1 = no sensors" if manifest.data.variables else manifest.units[0]
+    return f"{name}, {unit}" if unit else name
+
+
+def size_curve(findings: Findings) -> Chart:
+    """The best set of every size, and no method."""
+    curve, metric = findings.curve, findings.settings.metric
+    marker = None if findings.record.curve else "o"
+    marks = [Mark("line", curve["kept"], curve[metric], "whole network", BLUE, marker, size=1.5)]
+    if not findings.settings.horizon:  # kept sensors have no error then, which flatters the whole
+        errors = curve[f"{metric}_dropped"]
+        marks.append(Mark("line", curve["kept"], errors, "dropped sensors", "#d55e00", marker))
+    label = error_label(findings, "Mean error" if metric == "mae" else "RMSE")
+    return Chart("Sensors kept", label, [*_ends(findings), *marks], "x")
+
+
+def error_curve(findings: Findings) -> Chart:
+    """The best set of every size, and the methods at the levels with 95% intervals of their loss
+    against all sensors."""
+    table, metric, marks = pruned(findings.summary), findings.settings.metric, _ends(findings)
+    sizes, has_curve = list(findings.levels), bool(findings.record.curve)
+    if has_curve:
+        curve = findings.curve.query("kept > 0")
+        marks.append(Mark("line", curve["kept"], curve[metric], BEST_SET, "#1c2430", size=0.7))
+        sizes += [int(curve["kept"].min()), int(curve["kept"].max())]
+    span = max(sizes) / min(sizes) if len(set(sizes)) > 1 else 2
+    methods = table.groupby("method", sort=False)
     for place, (method, rows) in enumerate(methods):
         # Slightly apart, so that methods with equal errors do not hide each other.
         kept = rows["kept"] * span ** (DODGE * (place - (len(methods) - 1) / 2))
-        style = look(str(method))
-        axes.plot(kept, rows[metric], label=method, markersize=5, **style)
-        axes.vlines(kept, rows["low"], rows["high"], color=style["color"], linewidth=1, alpha=0.7)
-    for method, end in ((UNPRUNED, findings.whole), (CALENDAR, findings.floor)):
-        if end:
-            axes.axhline(end.errors.error(findings.settings.power), **REFERENCE_LINES[method])
-    labelled: list[int] = []
-    for level in sorted(levels.unique()):
-        if not labelled or level / labelled[-1] > span**CLOSEST_LABELS:
-            labelled.append(level)
-    axes.set_xscale("log")
-    axes.set_xticks(labelled, labels=map(str, labelled))
-    axes.set_xlim(levels.min() / span**0.07, levels.max() * span**0.07)
-    axes.minorticks_off()
-    finish(axes, "Sensors kept", f"Test {metric.upper()} over all sensors")
-    legend_below(axes)
-    return axes
+        style = look(str(method)) | {"low": rows["low"], "high": rows["high"]}
+        marks.append(Mark("dots" if has_curve else "line", kept, rows[metric], **style))
+    ticks: list[int] = []
+    for size in sizes:
+        if all(max(size / tick, tick / size) > span**CLOSEST_LABELS for tick in ticks):
+            ticks.append(size)
+    return Chart("Sensors kept", error_label(findings), marks, log_ticks=tuple(sorted(ticks)))
 
 
-def horizon_curve(horizon: pd.DataFrame, axes: Axes) -> Axes:
-    """Test MAE by step ahead, as the mean over seeds, with a line per method in `horizon`."""
-    for method, rows in horizon.groupby("method", sort=False):
-        style = REFERENCE_LINES.get(str(method), look(str(method)) | {"label": method})
-        style = style | {"marker": None if horizon["step"].max() > 1 else "o"}
-        sns.lineplot(rows, x="step", y="mae", errorbar=None, ax=axes, **style)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    finish(axes, "Steps ahead", "Test MAE")
-    legend_below(axes)
-    return axes
+def horizon_curve(findings: Findings, kept: int) -> Chart:
+    """By step ahead at one level, as the mean over seeds, with a line per method."""
+    table, marks = findings.by_step(kept), []
+    marker = {"marker": None if table["step"].max() > 1 else "o"}
+    for method, rows in table.groupby("method", sort=False):
+        errors = rows.groupby("step")[findings.settings.metric].mean()
+        marks.append(Mark("line", errors.index, errors, **look(str(method)) | marker))
+    return Chart("Steps ahead", error_label(findings), marks, "x")
 
 
-def period_curve(by_period: pd.DataFrame, axes: Axes) -> Axes:
-    """`by_period` is from `Findings.by_week` or `by_hour`. Peak hours are shaded."""
-    axes.plot(by_period["mae"], label="recommended set", markersize=4, **look(LEARNED))
-    for column, method in (("all_sensors", UNPRUNED), ("no_sensors", CALENDAR)):
-        marker = "_" if len(by_period) == 1 else None
-        axes.plot(by_period[column], marker=marker, **REFERENCE_LINES[method])
-    for hour in by_period.index[by_period["peak"]] if "peak" in by_period else []:
-        axes.axvspan(hour - 0.5, hour + 0.5, color="#fdf1d6", linewidth=0, zorder=0)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.set_ylim(bottom=0)
+def period_curve(findings: Findings, by_period: pd.DataFrame) -> Chart:
+    """`by_period` is from `losses.by_week` or `by_hour`. Peak hours are shaded."""
+    when, marker = by_period.index, "o" if len(by_period) == 1 else None
+    marks = (
+        [Mark("bands", when[by_period["peak"]], colour="#fdf1d6")] if "peak" in by_period else []
+    )
+    marks += [
+        Mark("line", when, by_period[column], marker=marker, **look(method))
+        for column, method in (("all_sensors", UNPRUNED), ("no_sensors", CALENDAR))
+        if by_period[column].any()
+    ]
+    marks.append(Mark("line", when, by_period["mae"], "this set", BLUE, "o"))
     label = {"week": "Week since the end of the training data", "hour": "Hour of the day"}
-    finish(axes, label[str(by_period.index.name)], "Test MAE")
-    legend_below(axes)
-    return axes
+    return Chart(label[str(when.name)], error_label(findings), marks, "x", from_zero=True)
+
+
+def _ends(findings: Findings) -> list[Mark]:
+    """At horizon 0 all sensors have no error, which needs no line."""
+    whole = findings.whole if findings.settings.horizon else None
+    return [
+        Mark("rule", y=[end.errors.error(findings.settings.power)], **look(method))
+        for method, end in ((UNPRUNED, whole), (CALENDAR, findings.floor))
+        if end
+    ]

@@ -1,23 +1,20 @@
 """Moran's scatter plot."""
 
 import pandas as pd
-from matplotlib.axes import Axes
 
+from xai_prune.plotting.chart import Chart, Mark
 from xai_prune.plotting.maps.palette import CLUSTERS
-from xai_prune.plotting.style import GREY, finish, legend_below
+from xai_prune.plotting.style import GREY
 
 
-def moran_scatter(clusters: pd.DataFrame, axes: Axes) -> Axes:
+def moran_scatter(clusters: pd.DataFrame) -> Chart:
     """Each sensor's error against its neighbours', from `local_moran`. The slope is Moran's I."""
-    for kind, colour in reversed(CLUSTERS.items()):
-        if len(rows := clusters[clusters["cluster"] == kind]):
-            label, many = "in no cluster" if kind == "none" else kind, len(rows) > 1000
-            axes.scatter(rows["z"], rows["lag"], s=12, color=colour, label=label, rasterized=many)
+    marks = [Mark("rule", y=[0], colour=GREY, size=0.4)]
     if clusters["z"].notna().all() and len(clusters):
-        slope = (clusters["z"] * clusters["lag"]).mean()
-        axes.axline((0, clusters["lag"].mean()), slope=slope, color="black", linewidth=1)
-        legend_below(axes)
-    axes.axhline(0, color=GREY, linewidth=0.5)
-    axes.axvline(0, color=GREY, linewidth=0.5)
-    finish(axes, "Own error, in standard deviations", "Neighbours' mean")
-    return axes
+        for kind, colour in reversed(CLUSTERS.items()):
+            if len(rows := clusters[clusters["cluster"] == kind]):
+                label = "in no cluster" if kind == "none" else kind
+                marks.append(Mark("dots", rows["z"], rows["lag"], label, colour, "o", size=0.75))
+        ends, slope = clusters["z"].agg(["min", "max"]), (clusters["z"] * clusters["lag"]).mean()
+        marks.append(Mark("line", ends, clusters["lag"].mean() + slope * ends, size=0.7))
+    return Chart("Own error, in standard deviations", "Neighbours' mean", marks)

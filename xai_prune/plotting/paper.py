@@ -12,7 +12,8 @@ from xai_prune.analysis import paper, usage
 from xai_prune.analysis.findings import Findings
 from xai_prune.analysis.geography import located
 from xai_prune.errors import InputError
-from xai_prune.plotting.errors import error_curve
+from xai_prune.plotting.axes import draw
+from xai_prune.plotting.errors import BEST_SET, error_curve
 from xai_prune.plotting.maps import static
 from xai_prune.plotting.maps.backdrop import Backdrop
 from xai_prune.plotting.maps.frame import Frame, projected
@@ -62,11 +63,11 @@ class PaperFigures:
         panels: list[tuple[str, Draw]] = [
             (
                 f"{self._percent(kept):g}% pruned, {kept} kept",
-                partial(usage_histogram, table, method),
+                partial(draw, usage_histogram(table, method)),
             )
             for kept, table in tables.items()
         ]
-        return Sheet(panels, pd.concat(tables.values()), shape=0.1, margin=1.65)
+        return Sheet(panels, pd.concat(tables.values()), shape=0.1, margin=1.85)
 
     def sensors(self) -> Sheet:
         points = self.findings.points.rename_axis("sensor")
@@ -111,10 +112,14 @@ class PaperFigures:
         return self._maps("frequency", {title: located(counts, points)})
 
     def error_curve(self) -> Sheet:
-        self.findings.level(None)  # refuses a study that pruned nothing
-        numbers = self.findings.summary[["model", "method", "kept", "mae", "low", "high"]]
-        draw = partial(error_curve, self.findings)
-        return Sheet([("", draw)], numbers, shape=0.25, margin=2.2)
+        findings, metric = self.findings, self.findings.settings.metric
+        findings.level(None)  # refuses a study that pruned nothing
+        numbers = findings.summary[["model", "method", "kept", metric, "low", "high"]]
+        if findings.record.curve:
+            curve = findings.curve.query("kept > 0")[["kept", metric]]
+            curve = curve.assign(model=findings.settings.model, method=BEST_SET)
+            numbers = pd.concat([numbers, curve])
+        return Sheet([("", partial(draw, error_curve(findings)))], numbers, shape=0.25, margin=2.2)
 
     def _gathered(self) -> tuple[Result, gpd.GeoDataFrame, list[list[str]]]:
         """Few sensors seldom stand together, so unless a level is named, larger ones are tried."""

@@ -1,1 +1,1 @@
-"""The HTML report: `summary` gathers plain values, and `page` renders them."""
+"""The report: `summary` gathers plain values, which are its JSON, and `page` renders them."""

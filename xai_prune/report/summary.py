@@ -1,111 +1,106 @@
-"""All that the report shows, as plain values. The template computes nothing."""
+"""All that the report says, as plain values. It shows the study's verdict, and decides nothing."""
 
-import dataclasses
 from typing import Any
 
-import pandas as pd
-
-from xai_prune.analysis import accuracy, comparisons, losses, reliance, statements
+from xai_prune.analysis import cautions, comparisons, losses, reliance, statements, tables
 from xai_prune.analysis.findings import Findings
+from xai_prune.analysis.recommendation import Rule
 from xai_prune.analysis.verdict import Verdict
-from xai_prune.options import spelled
-from xai_prune.plotting.maps import assets
-from xai_prune.plotting.maps.map_data import map_data
-from xai_prune.report.images import images
-from xai_prune.wording import counted
-
-MOST_EXPLAINED = 20
-MOST_LOSERS = 8
-MOST_CHIPS = 60
+from xai_prune.report import research
+from xai_prune.report.plain import plain
+from xai_prune.schema.results import Result
 
 
 def summarise(findings: Findings) -> dict[str, Any]:
+    """The verdict's own fields are at the top, as in `xai-prune need --json`."""
     manifest, verdict = findings.manifest, Verdict.from_findings(findings)
-    return {
-        "data": manifest.data,
-        "about": _about(findings),
-        "horizon": statements.length(findings.manifest, manifest.settings.horizon),
-        "headline": verdict.answer + verdict.comparisons,
-        "cautions": verdict.cautions,
-        "choice": _choice(findings) if findings.levels else None,
-        "accuracy": findings.summary.to_dict("records"),
-        "differences": findings.differences.to_dict("records"),
-        "stability": findings.stability.to_dict("records"),
-        "geography": _geography(findings) if findings.has_geography and findings.levels else None,
-        "cost": manifest.costs,
-        "located": findings.located,
-        "commands": manifest.commands,
-        "settings": [spelled(*each) for each in dataclasses.asdict(manifest.settings).items()],
-        "trained_on": sorted({result.trained_on for result in findings.results} - {""}),
-        "versions": manifest.versions,
-    }
-
-
-def _about(findings: Findings) -> list[str]:
-    data, settings = findings.manifest.data, findings.manifest.settings
-    period = f", {data.start[:10]} to {data.end[:10]}" if data.start and data.end else ""
-    horizon, window = (
-        statements.length(findings.manifest, steps) for steps in (settings.horizon, settings.window)
+    doubts = cautions.of_study(findings)
+    rows = findings.curve.query("kept > 0").to_dict("records") if findings.sets else []
+    return plain(
+        {
+            "title": manifest.title,
+            **verdict.to_dict(),
+            "study_cautions": doubts,
+            "metric": findings.settings.metric,
+            "horizon": findings.settings.horizon,
+            "constraints": statements.constraints(findings),
+            "data": _data(findings),
+            "sizes": [_size(findings, row, verdict, doubts) for row in rows],
+            "levels": [_level(findings, findings.sets[kept]) for kept in findings.levels],
+            "folds": tables.folds(manifest) if manifest.folds else [],
+            "research": research.summarise(findings),
+        }
     )
-    return [
-        counted(len(data.ids), "sensor"),
-        counted(data.rows, "row") + period,
-        f"forecasts {horizon} from the last {window}",
-        f"model {settings.model}, preset {settings.preset}",
-    ]
 
 
-def _choice(findings: Findings) -> dict[str, Any]:
-    kept, costs = findings.focus, findings.manifest.rules.costs
-    result, sensors = findings.sets[kept], findings.kept_ids(findings.sets[kept])
-    explanation = findings.record.explanations.get(result.run)
-    why = reliance.why(findings, result, explanation) if explanation else None
-    levels = findings.curve.set_index("kept").loc[findings.levels].reset_index()
-    levels["cost"] = [
-        sum(costs.get(each, 0) for each in findings.kept_ids(findings.sets[level]))
-        for level in findings.levels
-    ]
-    losers = losses.losers(findings, result).head(MOST_LOSERS)
-    return {
-        "kept": kept,
-        "run": result.run,
-        "sensors": sensors[:MOST_CHIPS],
-        "more_sensors": len(sensors[MOST_CHIPS:]),
-        "constraints": statements.constraints(findings),
-        "agreement": comparisons.agreement(findings, result),
-        "levels": levels.to_dict("records"),
-        "has_costs": bool(costs),
-        "needs": "",
-        "risks": statements.risks(findings, result),
-        "why": [] if why is None else _records(why[why["selected"] == 1].head(MOST_EXPLAINED)),
-        "losers": _records(losers.assign(covered_by=_covering(why))),
-        "images": images(findings),
-        "assets": assets.head(with_leaflet=findings.has_geography),
-        "map_data": assets.inert_json(map_data(findings, kept)),
-    }
-
-
-def _covering(why: pd.DataFrame | None) -> pd.Series | str:
-    return "" if why is None else why["covered_by"]
-
-
-def _records(by_sensor: pd.DataFrame) -> list[dict[str, Any]]:
-    return by_sensor.reset_index().to_dict("records")
-
-
-def _geography(findings: Findings) -> dict[str, Any]:
-    spatial, runs = findings.spatial, [findings.sets[kept] for kept in findings.levels]
-    moran = pd.concat(accuracy.rows_of(findings.moran, run.run) for run in runs)
-    return {
-        "moran": moran.to_dict("records"),
-        "distance": [
+def _data(findings: Findings) -> dict[str, Any]:
+    manifest, data = findings.manifest, findings.manifest.data
+    told = ("name", "simulated", "ids", "names", "rows", "start", "end", "quality", "notes")
+    return {name: getattr(data, name) for name in told} | {
+        "located": findings.located,
+        "variables": [
             {
-                "kept": run.run.kept,
-                **spatial.skill_against_distance(findings.sensors_of(run))._asdict(),
+                "name": name,
+                "unit": unit,
+                "counts_episodes": statements.counts_episodes(findings, name),
+                "threshold": statements.threshold(findings, name),
             }
-            for run in runs
+            for name, unit in zip(data.variables or [""], manifest.units, strict=True)
         ],
-        "neighbours": spatial.knn.counts.max(),
-        "band": spatial.distance.band,
-        "islands": spatial.distance.islands,
     }
+
+
+def _size(
+    findings: Findings, row: dict[Any, Any], verdict: Verdict, doubts: list[str]
+) -> dict[str, Any]:
+    """A row of the curve with its set, and what the verdict says or would say of that."""
+    kept, costs = row["kept"], findings.manifest.rules.costs
+    result, is_scored = findings.sets[kept], findings.floor and findings.whole
+    lost = statements.at_dropped(findings, result)
+    if kept == verdict.kept:
+        headline, *rest = verdict.answer
+        sure = [each for each in rest if each not in lost]
+        own_cautions = [each for each in verdict.cautions if each not in doubts]
+    else:
+        headline = f"With {kept} of the {len(findings.ids)} sensors"
+        standing = statements.standing(findings, Rule.from_options(findings.manifest), row)
+        sure = [f"This set has {standing}."] if verdict.supported else []
+        own_cautions = cautions.of_set(findings, result)
+    if kept in findings.levels:
+        sure += filter(None, [comparisons.agreement(findings, result)])
+    return row | {
+        "mask": "".join(map(str, result.mask.astype(int).tolist())),
+        "cost": sum(costs.get(each, 0) for each in findings.kept_ids(result)) if costs else None,
+        "headline": headline,
+        "lost": lost,
+        "sure": sure,
+        "cautions": own_cautions,
+        "variables": losses.variable_rows(findings, result) if is_scored else [],
+    }
+
+
+def _level(findings: Findings, result: Result) -> dict[str, Any]:
+    """What is stored only at the sizes where the methods are compared."""
+    run, explanation = result.run, findings.record.explanations.get(result.run)
+    level: dict[str, Any] = {
+        "kept": run.kept,
+        "method": run.method,
+        "seed": run.seed,
+        "risks": statements.risks(findings, result),
+        "comparisons": comparisons.comparisons(findings, run.kept),
+        **{name: [] for name in ("assessment", "why", "failures")},
+        "fidelity": None,
+    }
+    if findings.floor:
+        table = losses.assessment(findings, result, explanation).reset_index()
+        level["assessment"] = table[~table["sensor"].isin(findings.manifest.preparation.unjudged)]
+    if explanation is None:
+        return level
+    why = reliance.why(findings, result, explanation).query("selected == 1")
+    why = why.drop(columns=["selected", "covered_by"])
+    if len(explanation.shapley):
+        why = reliance.importance(findings, result, explanation.shapley).join(why)
+    if len(explanation.fidelity):
+        values = explanation.fidelity.tolist()
+        level["fidelity"] = dict(zip(("fidelity", "infidelity"), values, strict=True))
+    return level | {"why": why, "failures": reliance.failures(findings, result, explanation)}

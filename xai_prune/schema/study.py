@@ -124,6 +124,10 @@ class Manifest:
     """False from the start of `analyze` until its end."""
 
     @property
+    def title(self) -> str:
+        return self.labels.title or self.data.name
+
+    @property
     def units(self) -> list[str]:
         """[variable] as the user or else the data gives them; "" where neither does."""
         count, given = max(1, len(self.data.variables)), self.labels.unit
@@ -162,14 +166,18 @@ class Manifest:
             found.insert(0, f"the data differs ({self.data.difference(request.data)})")
         return found
 
+    def labelled(self, labels: ReportOptions) -> "Manifest":
+        """A label that is None stays as it was."""
+        given = {name: each for name, each in vars(labels).items() if each is not None}
+        return dataclasses.replace(self, labels=dataclasses.replace(self.labels, **given))
+
     def extended_by(self, request: "Manifest") -> "Manifest":
         """Runs add up. Coordinates and labels may come later, and stay when a request has none."""
         asks = request if (request.tolerance, request.max_error) != (None, None) else self
-        labels = {name: each for name, each in vars(request.labels).items() if each is not None}
         data = self.data if request.data.positions is None else request.data
         trains = not set(request.runs) <= set(self.runs)
         return dataclasses.replace(
-            self,
+            self.labelled(request.labels),
             data=dataclasses.replace(data, names=request.data.names or self.data.names),
             runs=list(dict.fromkeys(self.runs + request.runs)),
             versions=request.versions if trains else self.versions,
@@ -177,7 +185,6 @@ class Manifest:
             tolerance=asks.tolerance,
             max_error=asks.max_error,
             commands=list(dict.fromkeys(self.commands + request.commands)),
-            labels=dataclasses.replace(self.labels, **labels),
             descriptions=self.descriptions | request.descriptions,
             complete=request.complete,
         )

@@ -24,6 +24,7 @@ class StudyFolder(RunFolders):
     def __init__(self, path: Path) -> None:
         super().__init__(path / "runs")
         self.path, self.report_path = path, path / "report.html"
+        self.summary_path = path / "summary.json"
 
     def exists(self) -> bool:
         return (self.path / MANIFEST).is_file()

@@ -3,16 +3,21 @@
 import json
 import re
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from xstatic.pkg import leaflet
 
 OURS = files("xai_prune.plotting.maps")
+SOURCES = ("view.js", "sets.js", "controls.js", "sensors.css")
+MAP_SOURCES = ("colours.js", "placing.js", "navigation.js", "sensors.js")
 
 
-def head(with_leaflet: bool = True) -> str:
-    library = [Path(leaflet.BASE_DIR, f"leaflet.{kind}") for kind in ("js", "css")] * with_leaflet
-    sources = [*library, *(OURS / name for name in ("map_data.js", "sensors.js", "sensors.css"))]
+def head(with_map: bool = True) -> str:
+    sources: list[Traversable] = [OURS / name for name in SOURCES]
+    if with_map:
+        library = [Path(leaflet.BASE_DIR, f"leaflet.{kind}") for kind in ("js", "css")]
+        sources = [*library, *sources, *(OURS / name for name in MAP_SOURCES)]
     tags = ["script" if source.name.endswith(".js") else "style" for source in sources]
     return "\n".join(
         f"<{tag}>{source.read_text(encoding='utf-8')}</{tag}>"

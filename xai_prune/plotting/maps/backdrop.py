@@ -13,7 +13,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from xai_prune.data.io.opening import reading
 from xai_prune.errors import InputError
 from xai_prune.plotting.maps.frame import Frame
-from xai_prune.plotting.maps.tiles import tiles
+from xai_prune.plotting.maps.tiles import is_address, tiles
 
 TIMEOUT_SECONDS = 20
 
@@ -57,12 +57,11 @@ class Backdrop:
 
 
 def _provider(basemap: str) -> Any:
-    is_address = basemap.startswith("http") and all(f"{{{axis}}}" in basemap for axis in "xyz")
-    if not is_address and tiles(basemap) is None:
+    if tiles(basemap) is None:
         return None
     if importlib.util.find_spec("contextily") is None:
         raise InputError("--basemap needs contextily. Run: pip install 'xai-prune[basemap]'")
-    return basemap if is_address else xyzservices.providers.query_name(basemap)
+    return basemap if is_address(basemap) else xyzservices.providers.query_name(basemap)
 
 
 def _lines(roads: Any) -> gpd.GeoSeries:

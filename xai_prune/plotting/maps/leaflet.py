@@ -1,4 +1,4 @@
-"""An map_data as a folium map, with its menus on the map and Leaflet itself inlined."""
+"""Map data as a folium map, with its menus and Leaflet itself inlined."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from xai_prune.plotting.maps import assets
 
 def sensor_map(map_data: dict[str, Any]) -> folium.Map:
     """The map contacts nobody until its reader turns the basemap on."""
-    chart = folium.Map(tiles=None, scrollWheelZoom=False, zoomSnap=0.25, maxZoom=20)
+    chart = folium.Map(tiles=None, scrollWheelZoom=False, zoomSnap=0.1, maxZoom=20)
     chart.default_js, chart.default_css = [], []
     chart.add_child(_Sensors(assets.inert_json(map_data)))
     chart.get_root().header.add_child(_Verbatim(assets.head()))  # type: ignore[attr-defined]
@@ -21,7 +21,7 @@ def sensor_map(map_data: dict[str, Any]) -> folium.Map:
 class _Sensors(MacroElement):
     _template = Template(
         "{% macro script(this, kwargs) %}"
-        "drawSensors({{ this._parent.get_name() }}, new MapData({{ this.content }}));"
+        "drawMapPage({{ this._parent.get_name() }}, {{ this.content }});"
         "{% endmacro %}"
     )
 

@@ -1,114 +1,177 @@
-// The sensors on a Leaflet map.
+// The sensors on a Leaflet map, with their names, links and legend.
+
 const CROWD = 1500; // beyond this many markers, SVG and spreading them out are both slow
+const INK = "#1c2430";
 
-// Moves each marker to the nearest free spot, so that sensors metres apart can all be clicked.
-function spreadOut(pixels, gap) {
-  const cells = new Map();
-  const cell = (point, dx = 0, dy = 0) =>
-    `${Math.floor(point.x / gap) + dx},${Math.floor(point.y / gap) + dy}`;
-  const near = [-1, 0, 1];
-  const isFree = (point) =>
-    near.every((dx) => near.every((dy) =>
-      (cells.get(cell(point, dx, dy)) ?? []).every((other) => point.distanceTo(other) >= gap)));
-  return pixels.map((home) => {
-    let point = home;
-    for (let turn = 1; !isFree(point); turn++) {
-      const radius = 0.25 * gap * Math.sqrt(turn); // a sunflower's spiral
-      point = home.add([radius * Math.cos(2.39996 * turn), radius * Math.sin(2.39996 * turn)]);
-    }
-    cells.set(cell(point), [...(cells.get(cell(point)) ?? []), point]);
-    return point;
-  });
-}
-
-function drawSensors(map, mapData, menus) {
-  const panel = (position) => {
-    const box = L.DomUtil.create("div", "panel");
-    L.DomEvent.disableClickPropagation(box);
-    Object.assign(L.control({ position }), { onAdd: () => box }).addTo(map);
-    return box;
-  };
-  const located = [...mapData.names.keys()].filter((sensor) => mapData.points[sensor]);
-  const renderer = located.length > CROWD ? L.canvas() : L.svg();
-  const fit = () =>
-    map.fitBounds(located.map((sensor) => mapData.points[sensor]),
-      { padding: [30, 30], maxZoom: 17, animate: false });
-  fit();
-  L.control.scale({ imperial: false }).addTo(map);
-  const lines = L.layerGroup().addTo(map);
-  const markers = new Map(located.map((sensor) => [
-    sensor,
-    L.circleMarker(mapData.points[sensor], { renderer, fillOpacity: 1, className: "sensor" })
-      .bindTooltip(() => mapData.describe(sensor))
-      .on("click", () => mapData.show({ sensor: sensor === mapData.sensor ? null : sensor }))
-      .addTo(map),
-  ]));
-
-  let radius, drawnAt;
-  function place() {
-    const bounds = map.getBounds().pad(0.1);
-    const inView = located.filter((sensor) => bounds.contains(mapData.points[sensor]));
-    const { x, y } = map.getSize();
-    radius = Math.max(2, Math.min(7, Math.sqrt((x * y) / (inView.length || 1)) / 8));
-    const movable = located.length > CROWD ? inView : located;
-    if (drawnAt === map.getZoom() && movable === located) return;
-    drawnAt = map.getZoom();
-    located.forEach((sensor) => markers.get(sensor).setLatLng(mapData.points[sensor]));
-    if (movable.length <= CROWD) {
-      const pixels = movable.map((sensor) => map.project(mapData.points[sensor]));
-      spreadOut(pixels, 2 * radius + 1).forEach((pixel, index) =>
-        markers.get(movable[index]).setLatLng(map.unproject(pixel)));
-    }
-    paint();
+class SensorMap {
+  // An overview keeps to the best set and to what is kept, whatever the menus say.
+  constructor(map, view, { overview = false } = {}) {
+    Object.assign(this, { map, view, overview, frame: map.getContainer(), cursor: null });
+    this.located = view.sensors.filter((sensor) => view.data.points[sensor]);
+    this.renderer = this.located.length > CROWD ? L.canvas() : L.svg();
+    this.fit();
+    this.lines = L.layerGroup().addTo(map);
+    this.leaders = L.layerGroup().addTo(map);
+    this.labels = map.createPane("labels");
+    this.markers = new Map(this.located.map((sensor) => [sensor, this.#marker(sensor)]));
+    this.tip = Object.assign(element("div", this.frame, "", "tip"), { hidden: true });
+    const key = element("div", null, "", "key");
+    this.frame.after(key);
+    [this.legend, this.note] = ["legend", "note"].map((name) => element("div", key, "", name));
+    addNavigation(this);
+    map.on("click", () => view.show({ sensor: null }));
+    map.on("moveend", () => this.#place());
+    map.on("resize", () => this.fit());
+    this.#place();
+    view.follow(() => [this.set, this.colour, view.sensor, view.graph], () => this.paint());
+    view.follow(() => [view.sensor], () => this.reveal(view.sensor));
   }
 
-  const legend = panel("bottomright");
-  function paint() {
-    const { fills, legend: meanings } = mapData.paint();
-    const marked = mapData.colouring !== "plain";
-    markers.forEach((marker, sensor) => {
-      const kept = marked && mapData.columns.selected[sensor];
-      const chosen = sensor === mapData.sensor;
+  get set() {
+    return this.overview ? this.view.best : this.view.set;
+  }
+
+  get colour() {
+    return this.overview ? "status" : this.view.colour;
+  }
+
+  fit() {
+    const points = this.located.map((sensor) => this.view.data.points[sensor]);
+    this.map.fitBounds(points, { padding: [34, 26], maxZoom: 17, animate: false });
+  }
+
+  select(sensor) {
+    const { view } = this;
+    view.show({ sensor: sensor === view.sensor ? null : sensor, method: this.overview ? null : view.method });
+  }
+
+  pixel(sensor) {
+    return this.map.latLngToContainerPoint(this.markers.get(sensor).getLatLng());
+  }
+
+  reveal(sensor) {
+    const marker = this.markers.get(sensor);
+    if (marker) this.map.panInside(marker.getLatLng(), { padding: [10, 10], animate: false });
+  }
+
+  // Beside the marker, and always whole within the frame.
+  showTip(sensor) {
+    const { tip, frame, set } = this;
+    tip.hidden = sensor === null;
+    if (tip.hidden) return;
+    tip.replaceChildren();
+    element("b", tip, this.view.fullName(sensor));
+    const columns = [...new Set(["status", "error", this.colour])].map((key) => set.column(key));
+    for (const column of columns.filter((each) => each && cellText(each, sensor))) {
+      element("div", tip, `${column.title}: ${cellText(column, sensor)}`);
+    }
+    const within = (wanted, room) => `${Math.max(2, Math.min(wanted, room - 2))}px`;
+    const { x, y } = this.pixel(sensor);
+    const above = y - tip.offsetHeight - 14;
+    tip.style.left = within(x - tip.offsetWidth / 2, frame.clientWidth - tip.offsetWidth);
+    tip.style.top = within(above > 0 ? above : y + 14, frame.clientHeight - tip.offsetHeight);
+  }
+
+  paint() {
+    const { view, set, radius } = this;
+    const { fills, legend } = colouring(view, set, this.colour);
+    this.markers.forEach((marker, sensor) => {
+      const status = this.colour === "plain" ? null : set.status?.[sensor];
+      const stands = sensor === view.sensor || sensor === this.cursor;
       marker.setStyle({
         fillColor: fills[sensor],
-        color: kept ? "black" : "white",
-        weight: kept ? Math.min(2, radius / 2.5) : radius / 6,
-        radius: radius + (chosen ? 4 : kept ? 1 : 0),
+        color: { kept: "black", "not judged": "grey" }[status] ?? "white",
+        weight: status === "kept" ? Math.min(1.6, radius / 3) : radius / 6,
+        radius: radius + (stands ? 4 : 0),
       });
-      if (kept || chosen) marker.bringToFront();
+      if (stands) marker.bringToFront();
     });
-    legend.replaceChildren();
-    legend.hidden = !meanings.length;
-    for (const [colour, meaning] of meanings) {
-      const row = element("div", legend);
-      element("i", row).style.background = colour;
-      element("span", row, meaning);
-    }
-    lines.clearLayers();
-    const from = markers.get(mapData.sensor)?.getLatLng();
-    for (const other of from ? mapData.partners(mapData.sensor).filter((each) => markers.has(each)) : []) {
-      const style = { renderer, color: "#1c2430", weight: 1.2, interactive: false, className: "link" };
-      L.polyline([from, markers.get(other).getLatLng()], style).addTo(lines).bringToBack();
-    }
+    if (this.#drawLinks()) legend.push([null, "Purple: the kept sensors that the model listens to most."]);
+    else if (view.graph && !this.overview) legend.push([null, `The graph is ${view.unmeasured("graph")}.`]);
+    drawLegend(this.legend, legend);
+    this.#drawLabels();
   }
-  place();
-  map.on("moveend", place);
-  map.on("resize", fit);
-  let shown = null;
-  mapData.follow(() => {
-    paint();
-    const target = mapData.sensor !== shown && markers.get(mapData.sensor)?.getLatLng();
-    shown = mapData.sensor;
-    if (target) map.panInside(target, { padding: [30, 30] });
-  });
 
-  menus ??= panel("topright");
-  mapData.addMenus(menus, true);
-  if (mapData.basemap) {
-    const streets = L.tileLayer(mapData.basemap.url, { ...mapData.basemap, maxZoom: 20 });
-    const label = element("label", menus);
-    const toggle = Object.assign(element("input", label), { type: "checkbox" });
-    element("span", label, "Street map (online)");
-    toggle.onchange = () => (toggle.checked ? streets.addTo(map) : streets.remove());
+  #marker(sensor) {
+    const style = { renderer: this.renderer, fillOpacity: 1, className: "sensor", bubblingMouseEvents: false };
+    const marker = L.circleMarker(this.view.data.points[sensor], style).addTo(this.map);
+    marker.getElement?.()?.setAttribute("data-sensor", this.view.data.ids[sensor]);
+    return marker
+      .on("mouseover", () => this.showTip(sensor))
+      .on("mouseout", () => this.showTip(null))
+      .on("click", () => this.select(sensor));
+  }
+
+  #place() {
+    const { map, located, markers } = this;
+    const { points } = this.view.data;
+    const bounds = map.getBounds().pad(0.1);
+    const inView = located.filter((sensor) => bounds.contains(points[sensor]));
+    const movable = located.length > CROWD ? inView : located;
+    // Markers stay put while the map is only panned.
+    if (this.placedAt !== map.getZoom() || movable !== located) {
+      const { x, y } = map.getSize();
+      this.placedAt = map.getZoom();
+      this.radius = Math.max(2, Math.min(7, Math.sqrt((x * y) / (inView.length || 1)) / 9));
+      located.forEach((sensor) => markers.get(sensor).setLatLng(points[sensor]));
+      const pixels = movable.length > CROWD ? [] : movable.map((sensor) => map.project(points[sensor]));
+      spreadOut(pixels, 2 * this.radius + 1).forEach((pixel, index) =>
+        markers.get(movable[index]).setLatLng(map.unproject(pixel)));
+    }
+    this.showTip(null);
+    this.paint();
+  }
+
+  #line(ends, group, style) {
+    L.polyline(ends, { renderer: this.renderer, interactive: false, ...style }).addTo(group).bringToBack();
+  }
+
+  // Returns whether the learned graph is among them.
+  #drawLinks() {
+    const { view, set, markers } = this;
+    const draw = (pairs, style) => pairs
+      .filter((pair) => pair.every((sensor) => markers.has(sensor)))
+      .forEach((pair) => this.#line(pair.map((sensor) => markers.get(sensor).getLatLng()), this.lines, style));
+    const graph = view.graph && !this.overview && set.layer.graph;
+    this.lines.clearLayers();
+    draw(set.partners(view.sensor).map((other) => [view.sensor, other]), { color: INK, weight: 1.2, className: "link" });
+    draw(graph || [], { color: "#8856a7", weight: 1, opacity: 0.6, className: "edge" });
+    return Boolean(graph);
+  }
+
+  // The rarer of kept and dropped are named first: they are the ones that a reader looks for.
+  #drawLabels() {
+    const { map, view, set, radius } = this;
+    const frame = L.bounds([0, 0], map.getSize());
+    const rare = set.layer.kept * 2 < view.sensors.length ? "kept" : "dropped";
+    const wanted = this.located
+      .map((sensor) => ({ text: shortened(view.name(sensor)), point: this.pixel(sensor), rare: set.status?.[sensor] === rare }))
+      .filter(({ point }) => frame.contains(point))
+      .sort((a, b) => b.rare - a.rare)
+      .map((label, _, all) => ({ ...label, urgent: label.rare || !this.overview || all.length <= 40 }));
+    const reach = L.point(radius, radius);
+    const obstacles = wanted.map(({ point }) => L.bounds(point.subtract(reach), point.add(reach)));
+    const shown = this.overview && set.status ? wanted.filter(({ urgent }) => urgent) : wanted;
+    const placed = wanted.length > CROWD ? [] : placeLabels(shown, [...obstacles, ...this.#controls()], frame, radius);
+    this.labels.replaceChildren();
+    this.leaders.clearLayers();
+    for (const { text, box, point, corner, far, rare } of placed) {
+      const label = element("span", this.labels, text, rare ? "label rare" : "label");
+      L.DomUtil.setPosition(label, map.containerPointToLayerPoint(box.min));
+      const ends = [point, corner].map((end) => map.containerPointToLatLng(end));
+      if (far) this.#line(ends, this.leaders, { color: "#5b6470", weight: 0.6 });
+    }
+    const absent = view.sensors.length - this.located.length;
+    this.note.textContent = [
+      placed.length < wanted.length ? `${placed.length} of ${wanted.length} are named.` : "",
+      absent ? `${absent} without a position.` : "",
+    ].join(" ");
+  }
+
+  #controls() {
+    const { left, top } = this.frame.getBoundingClientRect();
+    return [...this.frame.querySelectorAll(".leaflet-control")]
+      .map((control) => control.getBoundingClientRect())
+      .map((box) => L.bounds([box.left - left, box.top - top], [box.right - left, box.bottom - top]));
   }
 }

@@ -1,93 +1,111 @@
 // The sortable, searchable table of the sensors, and its download.
+
 const PAGE = 400;
+const collator = new Intl.Collator("en", { numeric: true });
+const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
-function drawTable(mapData, { table, search, more, download, detail }) {
-  let order = { column: "selected", falling: true };
-  let limit = PAGE;
-  let drawn = null;
-  const columns = () => Object.keys(FACTS).filter((name) =>
-    name === "missing" ? mapData.columns[name]?.some(Boolean) : mapData.columns[name]);
-  const collator = new Intl.Collator("en", { numeric: true });
-
-  function sorted() {
-    const values = mapData.columns[order.column] ?? mapData.names;
-    const compare = (a, b) => (typeof a === "string" ? collator.compare(a, b) : a - b);
-    return [...mapData.names.keys()].sort((a, b) =>
-      (values[a] === null) - (values[b] === null) ||
-      (values[a] !== null && compare(values[a], values[b]) * (order.falling ? -1 : 1)) ||
-      compare(mapData.names[a], mapData.names[b]));
-  }
-
-  function header(row, column, title) {
-    const cell = element("th", row);
-    if (column === order.column) cell.ariaSort = order.falling ? "descending" : "ascending";
-    element("button", cell, title).onclick = () => {
-      order = { column, falling: column === order.column ? !order.falling : column !== "name" };
-      draw();
-      table.querySelector("[aria-sort] button").focus();
+class SensorTable {
+  constructor(view) {
+    Object.assign(this, { view, table: part("sensors"), search: part("search") });
+    Object.assign(this, { order: { key: "status", falling: true }, limit: PAGE });
+    this.search.oninput = () => this.draw();
+    part("download").onclick = () => this.download();
+    part("more").onclick = () => {
+      this.limit = Infinity;
+      this.draw();
     };
+    view.follow(() => [view.set, view.printing], () => this.draw());
+    view.follow(() => [view.sensor], () => this.reveal());
   }
 
-  function draw() {
-    const wanted = search.value.trim().toLowerCase();
-    const found = sorted().filter((sensor) => mapData.names[sensor].toLowerCase().includes(wanted));
-    const rows = found.filter((sensor, index) => index < limit || sensor === mapData.sensor);
-    const shown = columns();
+  // In order. Paper gets every sensor, whatever was searched for.
+  get found() {
+    const { view, order } = this;
+    const wanted = view.printing ? "" : folded(this.search.value.trim());
+    const { values } = view.set.column(order.key) ?? view.set.column("id");
+    const sign = order.falling && view.set.column(order.key) ? -1 : 1;
+    const compare = (a, b) => (typeof a === "string" ? collator.compare(a, b) : a - b);
+    return view.sensors.filter((sensor) => folded(view.fullName(sensor)).includes(wanted)).sort((a, b) =>
+      (values[a] === null) - (values[b] === null) ||
+      (values[a] !== null && sign * compare(values[a], values[b])) ||
+      compare(view.data.ids[a], view.data.ids[b]));
+  }
+
+  draw() {
+    const { view, table, found } = this;
+    const { columns, status } = view.set;
+    const rows = found.filter((sensor, index) => index < this.limit || view.printing || sensor === view.sensor);
     table.replaceChildren();
     const top = table.createTHead().insertRow();
-    header(top, "name", "Sensor");
-    shown.forEach((column) => header(top, column, FACTS[column][0]));
+    columns.forEach((column) => this.#header(top, column));
     const body = table.createTBody();
     for (const sensor of rows) {
-      const row = element("tr", body);
-      row.className = mapData.text("selected", sensor);
-      row.dataset.sensor = sensor;
-      element("button", element("td", row), mapData.names[sensor]);
-      shown.forEach((column) => element("td", row, mapData.text(column, sensor)));
-      row.onclick = () => mapData.show({ sensor: sensor === mapData.sensor ? null : sensor });
+      const row = element("tr", body, "", status?.[sensor] === "kept" ? "kept" : "");
+      row.dataset.row = sensor;
+      row.onclick = () => view.show({ sensor: sensor === view.sensor ? null : sensor });
+      element("button", element("td", row, "", "text id"), view.data.ids[sensor]);
+      for (const column of columns.slice(1)) {
+        element("td", row, cellText(column, sensor), column.format ? "" : `text ${column.key}`);
+      }
     }
-    more.hidden = found.length <= limit;
-    more.textContent = `Show all ${found.length}`;
-    drawn = mapData.layer;
-    mark();
+    const count = view.sensors.length;
+    part("found").textContent = found.length
+      ? `${rows.length < count ? `${rows.length} of ` : ""}${count} sensors`
+      : `No sensor matches “${this.search.value.trim()}”.`;
+    part("download").disabled = !found.length;
+    Object.assign(part("more"), { hidden: found.length <= this.limit, textContent: `Show all ${found.length}` });
+    this.#row?.classList.add("chosen");
   }
 
-  const rowOf = (sensor) => table.querySelector(`[data-sensor="${sensor}"]`);
-  function mark() {
-    table.querySelector(".chosen")?.classList.remove("chosen");
-    rowOf(mapData.sensor)?.classList.add("chosen");
-    detail.replaceChildren(mapData.sensor === null ? "" : mapData.describe(mapData.sensor));
-  }
-
-  mapData.follow(() => {
-    const isHidden = mapData.sensor !== null && !rowOf(mapData.sensor);
-    if (isHidden && drawn === mapData.layer) search.value = "";
-    isHidden || drawn !== mapData.layer ? draw() : mark();
-    // Within its own box only: scrollIntoView would move the page away from the map.
-    const [row, box] = [rowOf(mapData.sensor), table.parentElement];
+  reveal() {
+    if (this.view.sensor !== null && !this.#row) {
+      this.search.value = "";
+      this.draw();
+    }
+    const [row, box] = [this.#row, this.table.parentElement];
+    this.table.querySelector(".chosen")?.classList.remove("chosen");
+    row?.classList.add("chosen");
+    // Within its own box, and only if out of sight: a row must not move from under the pointer.
     const top = row?.offsetTop - box.scrollTop;
-    if (top < 30 || top > box.clientHeight - 30) box.scrollTop = row.offsetTop - box.clientHeight / 2;
-  });
-  search.oninput = draw;
-  more.onclick = () => {
-    limit = Infinity;
-    draw();
-  };
-  download.onclick = () => {
-    const cell = (value) => {
-      if (typeof value !== "string") return value ?? "";
-      const inert = /^[=+\-@\t\r]/.test(value) && !/^[+-]?\d+(\.\d+)?$/.test(value);
-      return `"${inert ? "'" : ""}${value.replaceAll('"', '""')}"`;
-    };
-    const place = mapData.points.some(Boolean) ? ["latitude", "longitude"] : [];
-    const rows = sorted().map((sensor) => [
-      mapData.names[sensor],
-      ...columns().map((column) => mapData.columns[column][sensor]),
-      ...place.map((_, axis) => mapData.points[sensor]?.[axis]),
-    ].map(cell));
-    const text = [["sensor", ...columns(), ...place], ...rows].map((row) => `${row}\r\n`).join("");
+    if (top + row?.offsetHeight <= this.table.tHead.offsetHeight || top >= box.clientHeight) {
+      box.scrollTop = row.offsetTop - box.clientHeight / 2;
+    }
+  }
+
+  download() {
+    const { data, set } = this.view;
+    const axes = data.points.some(Boolean) ? ["Latitude", "Longitude"] : [];
+    const rows = this.found.map((sensor) => [
+      ...set.columns.map((column) => cellText(column, sensor)),
+      ...axes.map((_, axis) => String(data.points[sensor]?.[axis] ?? "")),
+    ]);
+    const lines = [[...set.columns.map(({ title }) => title), ...axes], ...rows];
     // The byte-order mark tells spreadsheets that the names are UTF-8.
-    const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
-    Object.assign(element("a"), { href, download: `sensors-${mapData.layer.kept}.csv` }).click();
-  };
+    const file = new Blob(["\ufeff", ...lines.map((cells) => `${cells.map(csvCell)}\r\n`)], { type: "text/csv" });
+    const wanted = this.search.value.trim();
+    const name = `${data.title.slice(0, 60)} ${set.title} ${wanted && `matching ${wanted}`}`;
+    const download = `${folded(name).match(/[\p{L}\d]+/gu).join("-")}.csv`;
+    Object.assign(element("a"), { href: URL.createObjectURL(file), download }).click();
+  }
+
+  get #row() {
+    return this.table.querySelector(`[data-row="${this.view.sensor}"]`);
+  }
+
+  #header(row, { key, title, format }) {
+    const cell = element("th", row, "", format ? "" : "text");
+    const isSorted = key === this.order.key;
+    if (isSorted) cell.ariaSort = this.order.falling ? "descending" : "ascending";
+    element("button", cell, title).onclick = () => {
+      this.order = { key, falling: isSorted ? !this.order.falling : Boolean(format) };
+      this.draw();
+      this.table.querySelector("[aria-sort] button").focus();
+    };
+  }
+}
+
+// Text that a spreadsheet would run as a formula is marked as text. A signed number is harmless.
+function csvCell(text) {
+  const isFormula = /^[=+\-@\t\r]/.test(text) && !/^[+-]?\d+(\.\d+)?%?$/.test(text);
+  return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }
