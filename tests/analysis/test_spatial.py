@@ -79,6 +79,24 @@ def test_the_default_band_leaves_no_island_and_a_users_band_names_them():
     assert np.isnan(moran(metres[0], Neighbours.build_band(metres, 1)).moran_i)
 
 
+@pytest.mark.parametrize(("longitude", "latitude"), [(-93, 44), (45, 0.1)])
+def test_a_wrong_sign_does_not_set_the_band(longitude, latitude):
+    rng = np.random.default_rng(0)
+    sites = pd.DataFrame(rng.uniform(0, 0.2, (12, 2)), columns=["longitude", "latitude"])
+    sites = (sites + np.array([longitude, latitude])).assign(sensor=list("abcdefghijkl"))
+    errors = pd.DataFrame([sites["latitude"].tolist()], columns=sites["sensor"])
+
+    def by_band(sites):
+        ids = list(sites["sensor"])
+        masks = xp.Masks({0: ["b"]}, errors[ids], sensors=ids, coords=sites)
+        return masks.moran().set_index("weights").loc["distance", "moran_i"]
+
+    without = by_band(sites[1:])
+    sites.loc[0, "longitude"] *= -1
+    assert by_band(sites) == pytest.approx(without)
+    assert without > 0.2
+
+
 def test_undefined_input_gives_no_p_value():
     metres = layout(np.random.default_rng(0))
     knn = Neighbours.build_knn(metres, 2)

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from matplotlib import pyplot
 
 import xai_prune as xp
 from tests.helpers import analyze, network
+from xai_prune.study.folder import StudyFolder
 
 IDS = ("{{ x }}", "<b>", "a\\u", "$x_{1", "=1+1", "$a^$", "_low", "007", "50%&#", "北京")
 SITES = [(10.0, 60.0), (10.2, 60.0), (10.0, 60.1), (10.2, 60.1), (10.09, 60.04)]
@@ -34,7 +36,8 @@ def part_of(study, tmp_path):
         for run in filter(lambda path: path.is_dir(), list((folder / "runs").iterdir())):
             if not any(map(run.match, ["*-calendar-*", *patterns])):
                 shutil.rmtree(run)
-        (folder / "tables" / "cost.csv").unlink()
+        stored = StudyFolder(folder)
+        stored.save_manifest(replace(stored.load_manifest(), costs=[], complete=False))
         return xp.Study.open(folder)
 
     return cut

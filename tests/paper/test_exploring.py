@@ -31,6 +31,20 @@ def test_the_bars_and_dots_are_those_of_the_run_asked_for(study):
     assert (len(dropped.get_offsets()), len(kept.get_offsets())) == (2, 8)
 
 
+def test_the_error_curve_has_every_size_and_the_methods_at_the_levels(study):
+    axes = study.plot.error_curve()
+    drawn = {each.get_label(): each for each in [*axes.lines, *axes.collections]}
+    curve = study.curve().query("kept > 0")
+    assert curve["kept"].tolist() == list(range(1, 11))
+    np.testing.assert_allclose(drawn["best set"].get_xydata(), curve[["kept", "mae"]])
+    means = study.metrics.query("method == 'random' and model != 'compact'").groupby("kept")["mae"]
+    kept, errors = np.array(sorted(drawn["random"].get_offsets().tolist())).T
+    np.testing.assert_allclose(kept, means.mean().index, rtol=0.05)
+    np.testing.assert_allclose(errors, means.mean())
+    low, high = axes.get_ylim()
+    assert low < study.summary()["low"].min() < study.summary()["high"].max() < high
+
+
 def test_results_by_sensor_are_a_geodataframe(study, data):
     table = study.by_sensor(8, "random", seed=1)
     rows = study.sensors.query("method == 'random' and kept == 8 and seed == 1")

@@ -26,9 +26,10 @@ def flows(tmp_path, data):
 
 
 @pytest.mark.parametrize("name", ["pemsd3", "pemsd4", "pemsd7", "pemsd8", "pems-bay"])
-def test_a_recipe_has_the_settings_of_the_papers_table_1(name):
+def test_a_recipe_has_the_settings_of_the_papers_table_1(name, data):
     options = config.gather({}, reproduce.HERE / f"{name}-paper.toml")
-    plan, settings = config.resolve(options)
+    resolved = config.resolve(options, data)
+    plan, (settings,) = resolved.plan, resolved.contenders.values()
     assert (options["data"], options["out"].resolve()) == (
         name,
         reproduce.STUDIES / f"{name}-paper",

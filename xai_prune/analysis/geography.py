@@ -12,7 +12,10 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from xai_prune.data.dataset import DEGREES
+from xai_prune.data.quality import far_positions
 
+EQUATOR = 4e7  # metres
+POLAR_ZONE = 61  # in EPSG's numbering
 BAND_MARGIN = 1.000001  # at exactly the smallest distance, rounding can leave an island
 
 
@@ -30,16 +33,20 @@ def located(table: pd.DataFrame, points: gpd.GeoSeries) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(table, geometry=points.reindex(table.index))
 
 
+def far_sensors(points: gpd.GeoSeries) -> list[str]:
+    """Those that lie far from all others, as after a wrong sign."""
+    return list(points.index[far_positions(points.get_coordinates().to_numpy())])
+
+
 def in_metres(points: gpd.GeoSeries) -> pd.DataFrame:
     """x and y in the network's own UTM zone or, beyond UTM's latitudes, on the polar plane."""
-    middle = points.y.mean()
-    polar = "EPSG:32661" if middle > 0 else "EPSG:32761"
-    if not -80 < middle < 84:
-        return points.to_crs(polar).get_coordinates()
+    network = points.drop(far_sensors(points))
+    middle = network.y.mean()
     # The circular mean, so that a network across the date line is not centred on Greenwich.
-    longitude = np.degrees(np.angle(np.exp(1j * np.radians(points.x)).mean()))
-    zone = int((longitude + 180) // 6) % 60 + 1  # estimate_utm_crs searches a database for it
-    return points.to_crs((32600 if middle >= 0 else 32700) + zone).get_coordinates()
+    longitude = np.degrees(np.angle(np.exp(1j * np.radians(network.x)).mean()))
+    zone = int((longitude + 180) // 6) % 60 + 1 if -80 < middle < 84 else POLAR_ZONE
+    metres = points.to_crs((32600 if middle >= 0 else 32700) + zone).get_coordinates()
+    return metres.clip(-EQUATOR, EQUATOR)  # a quarter of the earth away, UTM gives infinity
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +72,13 @@ class Neighbours:
         return cls(list(metres.index), _standardised(lists))
 
     @classmethod
-    def build_band(cls, metres: pd.DataFrame, band: float | None = None) -> "Neighbours":
-        """By default, the smallest band that leaves no island."""
+    def build_band(
+        cls, metres: pd.DataFrame, band: float | None = None, far: Sequence[str] = ()
+    ) -> "Neighbours":
+        """By default, the smallest band that leaves no island but the `far` sensors."""
         nearest = KDTree(metres).query(metres, [2])[0][:, 0]
-        band = float(nearest.max() * BAND_MARGIN) if band is None else band
+        if band is None:
+            band = float(nearest[~metres.index.isin(far)].max(initial=0) * BAND_MARGIN)
         linked = metres[nearest <= band]
         weights = _standardised(_others_within(KDTree(linked), band))
         return cls(list(linked.index), weights, band, tuple(metres.index[nearest > band]))

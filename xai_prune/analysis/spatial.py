@@ -6,7 +6,7 @@ import geopandas as gpd
 import pandas as pd
 
 from xai_prune.analysis.distance import DistanceTest, skill_against_distance
-from xai_prune.analysis.geography import Neighbours, in_metres
+from xai_prune.analysis.geography import Neighbours, far_sensors, in_metres
 from xai_prune.analysis.moran import Moran, local_moran, moran
 from xai_prune.schema.runs import Run
 
@@ -27,7 +27,9 @@ class Spatial:
         metres = in_metres(points)
         scored = metres[metres.index.isin(sensors.dropna(subset="mae")["sensor"])]
         return cls(
-            metres, Neighbours.build_knn(scored, neighbours), Neighbours.build_band(scored, band)
+            metres,
+            Neighbours.build_knn(scored, neighbours),
+            Neighbours.build_band(scored, band, far_sensors(points)),
         )
 
     def moran(self, sensors: pd.DataFrame) -> pd.DataFrame:

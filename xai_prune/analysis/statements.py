@@ -16,11 +16,11 @@ from xai_prune.wording import counted, duration, figure, in_words, listed
 
 def question(manifest: Manifest) -> str:
     settings, data = manifest.settings, manifest.data
-    what = f"'s {in_words(data.variables)}" if data.variables else ""
     opening = f"Which of the {len(data.ids)} sensors are enough to"
+    what = f"{_variables(data.variables)} at " if data.variables else ""
     if not settings.horizon:
-        return f"{opening} estimate every other one{what} now?"
-    return f"{opening} forecast every one{what}, up to {length(manifest, settings.horizon)} ahead?"
+        return f"{opening} estimate {what}every other one now?"
+    return f"{opening} forecast {what}every one, up to {length(manifest, settings.horizon)} ahead?"
 
 
 def length(manifest: Manifest, steps: int) -> str:
@@ -146,9 +146,8 @@ def at_dropped(findings: Findings, result: Result) -> list[str]:
             ends = f"against {figure(row['all_sensors'])} with all sensors and {ends}"
         else:
             ends = f"against {ends}"
-        where = counted(
-            row["dropped"], f"dropped {variable} sensor" if variable else "dropped sensor"
-        )
+        where = counted(row["dropped"], "dropped sensor")
+        where += f" of {_variables([variable])}" if variable else ""
         sentences.append(
             f"At the {where}, the {error_name(findings)} is "
             f"{amount(findings, row['error_dropped'], variable)}, {ends}. The worst is "
@@ -184,7 +183,8 @@ def risks(findings: Findings, result: Result) -> list[str]:
 
     def against_all(rows: pd.DataFrame) -> str:
         error, whole = rows[["mae", "all_sensors"]].mean()
-        return figure(error, 4) + (f" ({figure(whole, 4)} with all sensors)" if whole > 0 else "")
+        ours = figure(error) if findings.manifest.data.variables else amount(findings, error)
+        return ours + (f" ({figure(whole)} with all sensors)" if whole > 0 else "")
 
     if len(weeks) > 1:
         sentences.append(
@@ -219,6 +219,16 @@ def constraints(findings: Findings) -> str:
     return f"Every set {'; '.join(clauses)}." if clauses else ""
 
 
+def _variables(names: list[str]) -> str:
+    """A publisher's code would read as a count.
+
+    >>> _variables(["NO2", "O3"]), _variables(["8"])
+    ('NO2 and O3', 'variable 8')
+    """
+    noun = "variable " if len(names) == 1 else "variables "
+    return (noun if names[0].isdigit() else "") + in_words(names)
+
+
 def _episodes(findings: Findings, result: Result, row: dict[str, Any]) -> list[str]:
     episodes = row["hits"] + row["misses"]
     if math.isnan(episodes):
@@ -241,7 +251,7 @@ def _judged(findings: Findings, rule: Rule, value: float) -> str:
     if rule.kind == "tolerance":
         return f"a rise of {value:z.1f}%"
     if rule.kind == "max_error":
-        return figure(value)
+        return figure(value) if findings.manifest.data.variables else amount(findings, value)
     if math.isnan(value):
         return "no value to keep"
     # Rounded down, so that a set that just misses the rule is not shown as meeting it.

@@ -98,8 +98,8 @@ class Study(Predictions, Consequences, Comparisons, Geography):
         """All that the report says, as plain values: `summary.json`.
 
         >>> summary = study.report_summary()
-        >>> summary["kept"], summary["sizes"][1]["mask"]
-        (2, '1000100000')
+        >>> summary["kept"], summary["sizes"][0]["headline"]
+        (2, 'With 1 of the 10 sensors')
         """
         from xai_prune.report.summary import summarise
 

@@ -41,8 +41,11 @@ def draw(chart: Chart, axes: Axes) -> Axes:
 def _add(mark: Mark, axes: Axes, zorder: float) -> None:
     x, y = np.asarray(mark.x, float), np.asarray(mark.y, float)
     shared: dict[str, Any] = {"color": mark.colour, "zorder": zorder}
-    style = shared | {"label": mark.label}
-    line = {"linestyle": mark.dash, "linewidth": mark.size * rcParams["lines.linewidth"]}
+    style: dict[str, Any] = shared | {"label": mark.label}
+    line: dict[str, Any] = {
+        "linestyle": mark.dash,
+        "linewidth": mark.size * rcParams["lines.linewidth"],
+    }
     if mark.kind == "line":
         axes.plot(x, y, marker=mark.marker, markersize=4.5, **line, **style)
     elif mark.kind == "dots":

@@ -1,5 +1,7 @@
 """Test error against the number of sensors, the step ahead and the time."""
 
+from typing import Any
+
 import pandas as pd
 
 from xai_prune.analysis.accuracy import pruned
@@ -16,7 +18,7 @@ BEST_SET = "best set"
 def error_label(findings: Findings, name: str = "") -> str:
     """The study's metric, or another `name` for an error, with its unit."""
     name, manifest = name or f"Test {findings.settings.metric.upper()}", findings.manifest
-    unit = "1 = no sensors" if manifest.data.variables else manifest.units[0]
+    unit = "variables scaled alike" if manifest.data.variables else manifest.units[0]
     return f"{name}, {unit}" if unit else name
 
 
@@ -58,7 +60,7 @@ def error_curve(findings: Findings) -> Chart:
 def horizon_curve(findings: Findings, kept: int) -> Chart:
     """By step ahead at one level, as the mean over seeds, with a line per method."""
     table, marks = findings.by_step(kept), []
-    marker = {"marker": None if table["step"].max() > 1 else "o"}
+    marker: dict[str, Any] = {"marker": None if table["step"].max() > 1 else "o"}
     for method, rows in table.groupby("method", sort=False):
         errors = rows.groupby("step")[findings.settings.metric].mean()
         marks.append(Mark("line", errors.index, errors, **look(str(method)) | marker))

@@ -1,5 +1,7 @@
 """Courses in time: an estimate beside the readings, and the progress of training."""
 
+from typing import Any
+
 import pandas as pd
 
 from xai_prune.analysis.findings import Findings
@@ -29,7 +31,7 @@ def training_curves(findings: Findings, kept: int) -> Chart:
     thin = {"marker": "o" if epochs["epoch"].max() < 12 else None, "size": 0.7}
     for method, runs in epochs.groupby("method", sort=False):
         for number, (_, rows) in enumerate(runs.groupby("seed")):
-            style = look(str(method)) | thin | ({"label": None} if number else {})
+            style: dict[str, Any] = look(str(method)) | thin | ({"label": None} if number else {})
             marks.append(Mark("line", rows["epoch"], rows["val_mae"], **style))
     label = error_label(findings, f"Validation {findings.settings.metric.upper()}")
     return Chart("Epoch", label, marks, "x")

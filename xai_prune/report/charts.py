@@ -1,5 +1,7 @@
 """The report's plots, for `chart.js`."""
 
+from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from xai_prune.analysis import losses, reliance, usage
@@ -27,11 +29,14 @@ def _at_level(findings: Findings, kept: int) -> dict[str, Any]:
     examples = reliance.example(findings, result, explanation) if explanation else []
     counts = findings.usage.query(f"kept == {kept} and runs > 1 and method in {[LEARNED, RANDOM]}")
     training = training_curves(findings, kept)
-    plots = {
+    data = findings.manifest.data
+    names = [name or sensor for sensor, name in zip_longest(data.ids, data.names)]
+    called = dict(zip(data.series, replace(data, ids=names).series, strict=True))
+    plots: dict[str, Any] = {
         "weeks": period_curve(findings, weeks) if len(weeks) > 1 else None,
         "hours": period_curve(findings, hours) if len(hours) > 1 else None,
         "examples": [
-            {"series": name, "kept": is_kept, "chart": example_forecast(findings, trace)}
+            {"name": called[name], "kept": is_kept, "chart": example_forecast(findings, trace)}
             for name, is_kept, trace in examples
         ],
         "horizon": horizon_curve(findings, kept) if findings.settings.horizon > 1 else None,

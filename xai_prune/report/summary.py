@@ -63,8 +63,10 @@ def _size(
         own_cautions = [each for each in verdict.cautions if each not in doubts]
     else:
         headline = f"With {kept} of the {len(findings.ids)} sensors"
-        standing = statements.standing(findings, Rule.from_options(findings.manifest), row)
-        sure = [f"This set has {standing}."] if verdict.supported else []
+        rule = Rule.from_options(findings.manifest)
+        standing = statements.standing(findings, rule, row)
+        lead = "Its error is" if rule.kind == "max_error" else "This set has"
+        sure = [f"{lead} {standing}."] if verdict.supported and kept < len(findings.ids) else []
         own_cautions = cautions.of_set(findings, result)
     if kept in findings.levels:
         sure += filter(None, [comparisons.agreement(findings, result)])

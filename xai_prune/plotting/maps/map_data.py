@@ -29,7 +29,7 @@ def map_data(findings: Findings, kept: int | None) -> dict[str, Any]:
     results += [findings.best(*each) for each in rivals.drop_duplicates().to_numpy().tolist()]
     layers = [_study_layer(findings, result) for result in dict.fromkeys(results)]
     ends = {"no_sensors": findings.floor, "all_sensors": findings.whole}
-    facts = {
+    facts: dict[str, list[Any]] = {
         "name": data.names,
         "cost": [manifest.rules.costs.get(each) for each in data.ids],
         "group": [manifest.rules.groups.get(each) for each in data.ids],
@@ -83,13 +83,17 @@ def collect(
     basemap: str,
 ) -> dict[str, Any]:
     """`points` is in degrees, by id. The map opens at `kept` sensors, or else with no set."""
-    places = {}
+    places, far = {}, []
     if points is not None:
+        from xai_prune.analysis.geography import far_sensors
+
+        far = [ids.index(sensor) for sensor in far_sensors(points)]
         degrees = points.get_coordinates()[["y", "x"]].round(6)
         places = dict(zip(degrees.index, degrees.to_numpy().tolist(), strict=True))
     return {
         "ids": list(ids),
         "points": [places.get(sensor) for sensor in ids],
+        "far": far,
         "layers": layers,
         "start": kept,
         "basemap": tiles(basemap),

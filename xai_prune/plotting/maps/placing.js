@@ -20,7 +20,7 @@ function spreadOut(pixels, gap) {
   });
 }
 
-const LABEL = { font: "600 11px system-ui, sans-serif", height: 13, longest: 24, most: 400 };
+const LABEL = { font: "600 11px system-ui, sans-serif", height: 13, longest: 24, most: 300 };
 const ruler = Object.assign(element("canvas").getContext("2d"), { font: LABEL.font });
 
 function shortened(name) {
@@ -29,20 +29,21 @@ function shortened(name) {
   return signs.length > LABEL.longest ? [...signs.slice(0, half), "…", ...signs.slice(1 - half)].join("") : name;
 }
 
-// Of `wanted` [{text, point}], in order, those with room inside `frame` and off every obstacle.
-// Each gets a `box`, and is `far` if it needs a line to its marker.
+// Of `wanted` [{text, point, marker, urgent}], in order, those with room inside `frame` and off every
+// obstacle but their own marker. Each gets a `box`. An urgent one may be `far`, and need a line.
 function placeLabels(wanted, obstacles, frame, radius) {
   const directions = [[1, 0], [-1, 0], [0, -1], [0, 1], [1, -1], [-1, 1], [1, 1], [-1, -1]];
   const taken = [...obstacles];
-  return wanted.slice(0, LABEL.most).flatMap((label) => {
+  // Each try looks at every obstacle, so a crowd gets fewer names.
+  return wanted.slice(0, Math.min(LABEL.most, 1e5 / taken.length)).flatMap((label) => {
     const half = L.point(ruler.measureText(label.text).width / 2 + 1, LABEL.height / 2);
-    for (const gap of label.urgent ? [2, 12, 24, 38] : [2]) {
+    for (const gap of label.urgent ? [2, 12, 24, 38, 54] : [2]) {
       for (const [dx, dy] of directions) {
         const reach = (radius + gap) / Math.hypot(dx, dy);
         const corner = label.point.add([dx * reach, dy * reach]);
         const middle = corner.add([dx * half.x, dy * half.y]);
         const box = L.bounds(middle.subtract(half), middle.add(half));
-        if (frame.contains(box) && !taken.some((other) => other.overlaps(box))) {
+        if (frame.contains(box) && !taken.some((other) => other !== label.marker && other.overlaps(box))) {
           taken.push(box);
           return [{ ...label, box, corner, far: gap > 2 }];
         }

@@ -1,6 +1,7 @@
 // The sensors on a Leaflet map, with their names, links and legend.
 
 const CROWD = 1500; // beyond this many markers, SVG and spreading them out are both slow
+const FEW = 40; // up to this many, an overview names kept and dropped alike
 const INK = "#1c2430";
 
 class SensorMap {
@@ -36,8 +37,9 @@ class SensorMap {
   }
 
   fit() {
-    const points = this.located.map((sensor) => this.view.data.points[sensor]);
-    this.map.fitBounds(points, { padding: [34, 26], maxZoom: 17, animate: false });
+    const { points, far } = this.view.data;
+    const near = this.located.filter((sensor) => !far.includes(sensor)).map((sensor) => points[sensor]);
+    this.map.fitBounds(near, { padding: [34, 26], maxZoom: 17, animate: false });
   }
 
   select(sensor) {
@@ -144,15 +146,17 @@ class SensorMap {
     const { map, view, set, radius } = this;
     const frame = L.bounds([0, 0], map.getSize());
     const rare = set.layer.kept * 2 < view.sensors.length ? "kept" : "dropped";
-    const wanted = this.located
-      .map((sensor) => ({ text: shortened(view.name(sensor)), point: this.pixel(sensor), rare: set.status?.[sensor] === rare }))
-      .filter(({ point }) => frame.contains(point))
-      .sort((a, b) => b.rare - a.rare)
-      .map((label, _, all) => ({ ...label, urgent: label.rare || !this.overview || all.length <= 40 }));
-    const reach = L.point(radius, radius);
-    const obstacles = wanted.map(({ point }) => L.bounds(point.subtract(reach), point.add(reach)));
-    const shown = this.overview && set.status ? wanted.filter(({ urgent }) => urgent) : wanted;
-    const placed = wanted.length > CROWD ? [] : placeLabels(shown, [...obstacles, ...this.#controls()], frame, radius);
+    const reach = L.point(radius + 4, radius); // so that no name seems to be the next marker's
+    const inView = this.located.filter((sensor) => frame.contains(this.pixel(sensor)));
+    const labels = inView.map((sensor) => {
+      const [point, isRare] = [this.pixel(sensor), set.status?.[sensor] === rare];
+      const urgent = isRare || !this.overview || inView.length <= FEW;
+      const marker = L.bounds(point.subtract(reach), point.add(reach));
+      return { text: shortened(view.name(sensor)), point, marker, rare: isRare, urgent };
+    });
+    const wanted = labels.filter(({ urgent }) => urgent || !set.status).sort((a, b) => b.rare - a.rare);
+    const obstacles = [...labels.map(({ marker }) => marker), ...this.#controls()];
+    const placed = placeLabels(wanted, obstacles, frame, radius);
     this.labels.replaceChildren();
     this.leaders.clearLayers();
     for (const { text, box, point, corner, far, rare } of placed) {
@@ -163,8 +167,9 @@ class SensorMap {
     }
     const absent = view.sensors.length - this.located.length;
     this.note.textContent = [
-      placed.length < wanted.length ? `${placed.length} of ${wanted.length} are named.` : "",
+      placed.length < inView.length ? `${placed.length} of ${inView.length} are named.` : "",
       absent ? `${absent} without a position.` : "",
+      view.data.far.length ? `Far off: ${view.data.far.slice(0, 5).map((sensor) => view.name(sensor)).join(", ")}.` : "",
     ].join(" ");
   }
 

@@ -96,7 +96,8 @@ class SensorTable {
     const cell = element("th", row, "", format ? "" : "text");
     const isSorted = key === this.order.key;
     if (isSorted) cell.ariaSort = this.order.falling ? "descending" : "ascending";
-    element("button", cell, title).onclick = () => {
+    // Chrome leaves buttons out of a header that it repeats on later pages.
+    element(this.view.printing ? "span" : "button", cell, title).onclick = () => {
       this.order = { key, falling: isSorted ? !this.order.falling : Boolean(format) };
       this.draw();
       this.table.querySelector("[aria-sort] button").focus();
