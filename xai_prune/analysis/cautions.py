@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from xai_prune.analysis import tables
+from xai_prune.analysis import losses, tables
 from xai_prune.analysis.accuracy import pruned
 from xai_prune.analysis.findings import Findings
 from xai_prune.analysis.recommendation import Rule, better_than_all
-from xai_prune.analysis.statements import called, error_name
+from xai_prune.analysis.statements import called, error_name, variable_names
 from xai_prune.schema.results import NOTICEABLE, Result
 from xai_prune.schema.runs import PERSISTENCE, RANDOM, UNPRUNED
 from xai_prune.wording import counted, figure, listed
@@ -68,6 +68,7 @@ def of_errors(findings: Findings, result: Result) -> Iterator[str]:
                 called(findings, findings.ids[each]) for each in worse[np.argsort(-ours[worse])]
             )
             yield f"On test rows, the estimates are worse than with no sensor for {names}."
+    yield from _variables_lost(findings, result)
     held = tables.coverage(result, findings.settings)
     if held < HELD[0] or held > HELD[1]:
         outcome = "too narrow" if held < HELD[0] else "wider than they need be"
@@ -97,6 +98,17 @@ def is_confirmed(findings: Findings, rule: Rule, kept: int) -> bool:
     if rule.kind in ("own", "budget"):
         return bool((on_test > 0).all())
     return bool(rule.is_met(on_test + (VALUE_SLACK if rule.kind == "value" else 0)).all())
+
+
+def _variables_lost(findings: Findings, result: Result) -> Iterator[str]:
+    """The rule keeps every variable above its floor on validation rows only."""
+    if findings.manifest.data.variables and findings.whole:
+        rows = losses.variable_rows(findings, result)
+        if worse := [row["variable"] for row in rows if row["error_dropped"] > row["no_sensors"]]:
+            yield (
+                f"On test rows, the estimates of {variable_names(worse)} at the dropped sensors "
+                "are worse than with no sensor."
+            )
 
 
 def _random_sets(findings: Findings, result: Result) -> Iterator[str]:

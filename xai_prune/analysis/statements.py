@@ -17,7 +17,7 @@ from xai_prune.wording import counted, duration, figure, in_words, listed
 def question(manifest: Manifest) -> str:
     settings, data = manifest.settings, manifest.data
     opening = f"Which of the {len(data.ids)} sensors are enough to"
-    what = f"{_variables(data.variables)} at " if data.variables else ""
+    what = f"{variable_names(data.variables)} at " if data.variables else ""
     if not settings.horizon:
         return f"{opening} estimate {what}every other one now?"
     return f"{opening} forecast {what}every one, up to {length(manifest, settings.horizon)} ahead?"
@@ -147,7 +147,7 @@ def at_dropped(findings: Findings, result: Result) -> list[str]:
         else:
             ends = f"against {ends}"
         where = counted(row["dropped"], "dropped sensor")
-        where += f" of {_variables([variable])}" if variable else ""
+        where += f" of {variable_names([variable])}" if variable else ""
         sentences.append(
             f"At the {where}, the {error_name(findings)} is "
             f"{amount(findings, row['error_dropped'], variable)}, {ends}. The worst is "
@@ -219,10 +219,10 @@ def constraints(findings: Findings) -> str:
     return f"Every set {'; '.join(clauses)}." if clauses else ""
 
 
-def _variables(names: list[str]) -> str:
+def variable_names(names: list[str]) -> str:
     """A publisher's code would read as a count.
 
-    >>> _variables(["NO2", "O3"]), _variables(["8"])
+    >>> variable_names(["NO2", "O3"]), variable_names(["8"])
     ('NO2 and O3', 'variable 8')
     """
     noun = "variable " if len(names) == 1 else "variables "
