@@ -154,6 +154,8 @@ class Answers(StudyBase):
         units = dict(zip(self.data.variables, manifest.units, strict=False))
         if any(manifest.units) and (closed or not units):
             table = table.assign(unit=table["variable"].map(units) if units else manifest.units[0])
+        if manifest.labels.title:
+            table = table.assign(study=manifest.labels.title)
         with exports.writing_to(target):
             exports.write_sensors(target, table, findings.points if located else None)
         return target

@@ -23,7 +23,7 @@ SENSORS = (
     {"sensor", "mae", "skill"},
     {"frequency", "cost", "group", "name", "latitude", "longitude", "geometry", "unit", "variable"}
     | {"readings", "rmse", "no_sensors", "bias", "spread", "relative_error", "threshold", *EPISODES}
-    | {"neighbour", "correlation", "distance_km", "interpolation_mae"},
+    | {"neighbour", "correlation", "distance_km", "interpolation_mae", "study"},
 )
 """Each kind of file: the columns that it always has, and those that it may have."""
 DRIVERS = {".geojson": "GeoJSON", ".json": "GeoJSON", ".gpkg": "GPKG"}
