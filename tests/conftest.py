@@ -1,7 +1,11 @@
+import io
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 # Test files run side by side, and processes that must agree exactly need the same threads.
 os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -36,3 +40,24 @@ def gpu():
     if not torch.cuda.is_available():
         pytest.skip("needs a GPU")
     return torch.device("cuda")
+
+
+class Tiles(BaseHTTPRequestHandler):
+    def do_GET(self):
+        tile = io.BytesIO()
+        Image.new("RGB", (256, 256), "red").save(tile, "png")
+        self.send_response(200 if self.path.startswith("/red") else 404)
+        self.end_headers()
+        self.wfile.write(tile.getvalue())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def tile_server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Tiles) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

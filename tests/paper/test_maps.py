@@ -1,16 +1,11 @@
 """Static maps: distances, kept_clusters, and what lies beneath."""
 
-import io
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
 from matplotlib.colors import to_hex
-from PIL import Image
 from pyproj import Geod
 
 import xai_prune as xp
@@ -79,27 +74,6 @@ def test_a_file_without_geometry_is_no_road_layer(tmp_path):
     (tmp_path / "roads.csv").write_text("a,b\n1,2\n")
     with pytest.raises(xp.InputError, match="has no geometry"):
         masks_at([(10, 60), (10.2, 60.05)]).plot.map(roads=tmp_path / "roads.csv")
-
-
-class Tiles(BaseHTTPRequestHandler):
-    def do_GET(self):
-        tile = io.BytesIO()
-        Image.new("RGB", (256, 256), "red").save(tile, "png")
-        self.send_response(200 if self.path.startswith("/red") else 404)
-        self.end_headers()
-        self.wfile.write(tile.getvalue())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def tile_server(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Tiles) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 @pytest.mark.filterwarnings("ignore:Use `@` matmul:PendingDeprecationWarning")  # in rasterio
