@@ -51,7 +51,7 @@ def test_a_sensor_lists_all_who_rely_on_it_or_why_it_cannot(visit, study):
         choose(page, "Method", study.result().run.method)
     choose(page, "Method", "random")
     assert "not measured for this set, only for the best set of 2, 6" in details(page)
-    page.locator("#size-reset").click()
+    page.get_by_label("Method", exact=True).select_option(index=0)
     row_of(page, study.why().query("selected == 0 and covered_by.str.len() == 0").index[0]).click()
     assert "Covered by: nobody" in details(page)
 

@@ -30,8 +30,9 @@ def why(findings: Findings, result: Result, explanation: Explanation) -> pd.Data
     trials = zip(explanation.substitutes, explanation.substitute_added, strict=True)
     for sensor, (candidates, left) in zip(np.flatnonzero(kept), trials, strict=True):
         if added[sensor] > 0:
-            won = pd.Series(1 - left / added[sensor], ids[candidates]).clip(upper=1)
-            substitutes[sensor] = won[won >= WORTHWHILE].sort_values(ascending=False).to_dict()
+            won = np.minimum(1 - left / added[sensor], 1)
+            best = [n for n in np.argsort(-won, kind="stable") if won[n] >= WORTHWHILE]
+            substitutes[sensor] = {ids[candidates[n]]: float(won[n]) for n in best}
     table = pd.DataFrame(
         {
             "selected": kept.astype(int),

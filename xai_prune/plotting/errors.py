@@ -31,7 +31,9 @@ def size_curve(findings: Findings) -> Chart:
         errors = curve[f"{metric}_dropped"]
         marks.append(Mark("line", curve["kept"], errors, "dropped sensors", "#d55e00", marker))
     label = error_label(findings, "Mean error" if metric == "mae" else "RMSE")
-    return Chart("Sensors kept", label, [*_ends(findings), *marks], "x")
+    # Magnified, the noise of an unsupported study would pass for a best size.
+    is_noise = not findings.support.holds
+    return Chart("Sensors kept", label, [*_ends(findings), *marks], "x", from_zero=is_noise)
 
 
 def error_curve(findings: Findings) -> Chart:

@@ -1,6 +1,6 @@
 // The sensors that the best set of the chosen size drops, and those of them that lose most.
 
-const MOST_LETTERS = 420; // of names on the first screen
+const MOST_LETTERS = { screen: 480, paper: 900 }; // of names in the answer
 const MOST_LOSERS = 8;
 const MOST_COVERING = 5;
 
@@ -11,14 +11,15 @@ function addChip(view, parent, sensor) {
 }
 
 function addChips(view, parent, sensors) {
-  let letters = 0;
-  const shown = sensors.filter((sensor, index) => (letters += view.name(sensor).length + 3) <= MOST_LETTERS || !index);
+  let room = MOST_LETTERS[view.printing ? "paper" : "screen"];
+  const shown = sensors.filter((sensor, index) => (room -= view.name(sensor).length + 3) >= 0 || !index);
   shown.forEach((sensor) => addChip(view, parent, sensor));
   if (shown.length === sensors.length) return;
   element("a", parent, `and ${sensors.length - shown.length} more, in the table`).href = "#explorer";
 }
 
 function drawClosing(view, box) {
+  box.replaceChildren();
   const having = (status) => view.sensors.filter((sensor) => view.best.status[sensor] === status);
   const lists = { [box.dataset.closing]: having("dropped"), "cannot be judged, and should stay": having("not judged") };
   for (const [fate, sensors] of Object.entries(lists).filter(([, sensors]) => sensors.length)) {

@@ -90,6 +90,7 @@ function followLayout(view, maps) {
   addEventListener("resize", redraw);
   view.follow(() => [view.printing], () => {
     document.documentElement.classList.toggle("paper", view.printing);
+    all("[data-closing]").forEach((list) => drawClosing(view, list));
     maps.forEach(({ map }) => map.invalidateSize());
     redraw();
   });
