@@ -147,6 +147,14 @@ def test_it_says_when_random_sets_do_as_well(study):
     assert study.needed().cautions == []
 
 
+@pytest.mark.parametrize("horizon", [1, 0])
+def test_it_says_when_a_set_serves_only_the_sensors_with_large_readings(horizon):
+    readings = planted() * [1000 if sensor[0] == "a" else 1 for sensor in IDS]
+    assert "next to nothing for 8 dropped sensors" in cautions_of(
+        study_of(readings, horizon=horizon)
+    )
+
+
 def test_it_says_when_the_test_rows_disagree():
     readings = planted()
     readings.iloc[TEST_START:] = 50 + 5 * daily_cycle(288)

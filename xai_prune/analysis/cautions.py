@@ -24,6 +24,8 @@ UNLIKE = 2.0
 MUCH_WORSE = 0.1
 SMALL_GAP = 0.15
 """Of what a set saves. A larger gap to random sets is unproven only as they vary so much."""
+LITTLE_VALUE, MANY = 0.25, 0.25
+"""A share of one sensor's own value, and a share of the sensors."""
 
 
 def of_study(findings: Findings) -> list[str]:
@@ -85,6 +87,8 @@ def of_rule(findings: Findings, rule: Rule, kept: int) -> Iterator[str]:
             f"The model does clearly better with {counted(best['kept'], 'sensor')} than with all, "
             "so the sizes were judged against that set instead."
         )
+    if rule.kind == "value":
+        yield from _left_behind(findings, findings.sets[kept])
     if not is_confirmed(findings, rule, kept):
         yield (
             "The test rows disagree with the validation rows: there, this set does not do what it "
@@ -109,6 +113,23 @@ def _variables_lost(findings: Findings, result: Result) -> Iterator[str]:
                 f"On test rows, the estimates of {variable_names(worse)} at the dropped sensors "
                 "are worse than with no sensor."
             )
+
+
+def _left_behind(findings: Findings, result: Result) -> Iterator[str]:
+    """Where some sensors read far larger numbers than the rest, 90% of the value can be theirs."""
+    assert findings.floor and findings.whole
+    ours, floor, whole = (
+        tables.sensor_mae(each, findings.manifest)
+        for each in (result, findings.floor, findings.whole)
+    )
+    has_value = whole < (1 - MUCH_WORSE) * floor
+    behind = ~result.mask & has_value & (floor - ours < LITTLE_VALUE * (floor - whole))
+    if findings.settings.power == 1 and behind.mean() >= MANY:
+        names = listed(called(findings, findings.ids[each]) for each in np.flatnonzero(behind))
+        yield (
+            f"This set does next to nothing for {counted(behind.sum(), 'dropped sensor')}, whose "
+            f"errors weigh little in the network's: {names}. If their unit differs, convert it."
+        )
 
 
 def _random_sets(findings: Findings, result: Result) -> Iterator[str]:
