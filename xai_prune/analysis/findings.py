@@ -102,7 +102,9 @@ class Findings:
             if rules.allows(result.mask)
             and (rules.useful[result.mask].all() or result.run.method in self.manifest.own_sets)
             # That every sensor is needed takes a curve on which each smaller size has failed.
-            if kept < len(self.ids) or self.record.curve or set(rules.counts) <= set(self.sets)
+            if kept < len(self.ids)
+            or (self.settings.shared and self.manifest.complete)
+            or set(rules.counts) <= set(self.sets)
         }
         rows = self.curve[self.curve["kept"].isin(sets)]
         return rows.assign(harmless=rows["kept"].map(sets).astype(bool))

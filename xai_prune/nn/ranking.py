@@ -15,6 +15,7 @@ from xai_prune.selection.selector import Scores, log_ranks
 NOISES = (0.1, 0.3, 0.6, 2.0)
 """From a method's own set, nearly, to one that is mostly chance."""
 TWIN_NOISE = 0.3
+LARGE_NETWORK = 1500
 OVERSHOOT = 1.25
 """Sizes are drawn up to this many times the network, so that it is often seen whole."""
 
@@ -27,12 +28,7 @@ class Ranking(Swap):
     """
 
     def __init__(self, problem: Problem, batch_size: int, device: torch.device) -> None:
-        sensors = problem.sensors
-        orders = [
-            log_ranks(problem.scores(selector, seed, math.ceil(share * sensors)))
-            for selector in SELECTORS.values()
-            for seed, share in ((1, 1 / 8), (2, 1 / 2))
-        ]
+        sensors, orders = problem.sensors, _orders(problem)
         self.twins = 2 * max(1, round(batch_size / (len(SELECTORS) + 1) / 2))
         # At horizon 0, a window with every sensor has nothing left to estimate.
         self.most = sensors if problem.prepared.settings.horizon else sensors - 1
@@ -79,3 +75,15 @@ class Ranking(Swap):
         sizes = sizes.round().clamp(max=self.most).long()[:, None]
         visible = highest(scores, sizes.clamp(min=1)) & (sizes > 0)
         return Trial(starts, visible, torch.ones_like(scores[..., 0]))
+
+
+def _orders(problem: Problem) -> list[Scores]:
+    """Each selector's, on two resamples. In a large network, only what its runs need anyway."""
+    choices = [
+        (selector, seed, math.ceil(share * problem.sensors))
+        for selector in SELECTORS.values()
+        for seed, share in ((1, 1 / 8), (2, 1 / 2))
+    ]
+    if problem.sensors > LARGE_NETWORK:
+        choices = [(selector, 0, 1) for selector in SELECTORS.values() if selector.nested]
+    return [log_ranks(problem.scores(*each)) for each in choices]
