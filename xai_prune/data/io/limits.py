@@ -1,6 +1,7 @@
 """The largest data that is accepted. Readers check before they allocate."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
@@ -10,7 +11,7 @@ from xai_prune.errors import InputError
 MAX_SENSORS = 50_000
 MAX_CELLS = 4_000_000_000
 BYTES_PER_CELL = 8  # in single precision, with the masks that check it
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_GROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def check_size(source: str, steps: int, sensors: int, variables: int = 1) -> None:
@@ -34,9 +35,25 @@ def free_bytes() -> int:
         used, cap = process.memory_info(), process.rlimit(psutil.RLIMIT_AS)[0]
         if cap != psutil.RLIM_INFINITY:
             room.append(cap - used.vms)
-        if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()) != "max":
-            room.append(int(limit) - used.rss)
+        room += [limit - used.rss for limit in _group_limits()]
     return max(0, min(room))
+
+
+def _group_limits() -> Iterator[int]:
+    """Of a container or a batch job: those of this process's control group and all above it."""
+    for line in _text_of(_MEMBERSHIP).splitlines():
+        _, controller, group = line.split(":", 2)
+        if name := {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controller):
+            own = Path(group.lstrip("/"))
+            limits = (_text_of(_GROUPS / controller / each / name) for each in (own, *own.parents))
+            yield from (int(limit) for limit in limits if limit.isdecimal())
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""
 
 
 def check_memory(source: str, needed: float) -> None:
