@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 from collections.abc import Callable
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -34,7 +35,7 @@ class ModuleNetwork(Network):
         self.make, settings = make, blueprint.settings
         self.sizes = (blueprint.series, settings.window, settings.outputs)
         self.step_cells = blueprint.series * settings.hidden
-        self.module = self._made(seed=0).to(blueprint.device)
+        self.module = _moved(self._made(seed=0), blueprint.device)
         self.state = _state(self.module)
         self.untrained = frozenset(
             name for name, each in self.state.items() if not each.requires_grad
@@ -110,7 +111,23 @@ class ModuleNetwork(Network):
 
 def _like(own: Tensor, stored: Tensor) -> Tensor:
     """A run holds floats only, and its file gives a scalar one axis."""
-    return stored.view_as(own).to(own.dtype)
+    # cuDNN's recurrent layers move their weights in place, which a view of the run's cannot bear.
+    return stored.view_as(own).to(own.dtype, copy=not stored.is_cpu)
+
+
+def _moved(module: torch.nn.Module, device: str) -> torch.nn.Module:
+    """`to` alone gives each layer its own copy of a buffer that they share, such as a graph."""
+    named = [
+        *module.named_parameters(remove_duplicate=False),
+        *module.named_buffers(remove_duplicate=False),
+    ]
+    module.to(device)
+    first_names: dict[int, str] = {}
+    for name, each in named:
+        if (first := first_names.setdefault(id(each), name)) != name:
+            layer, _, attribute = name.rpartition(".")
+            setattr(module.get_submodule(layer), attribute, attrgetter(first)(module))
+    return module
 
 
 def _state(module: torch.nn.Module) -> Weights:
