@@ -26,8 +26,11 @@ def check_data(data: Dataset) -> None:
     )
 
 
-def check_models(config: Config, fitted: Arrays, device: str) -> int:
-    """Returns how many trainings fit on the device at once."""
+def check_models(config: Config, fitted: Arrays, device: str, trains: bool = True) -> int:
+    """Returns how many trainings fit on the device at once.
+
+    Where workers train, this machine holds no batch, but still the weights that they hand back.
+    """
     largest = 1
     for name, settings in config.contenders.items():
         if build := config.forecaster(name).network:
@@ -37,8 +40,9 @@ def check_models(config: Config, fitted: Arrays, device: str) -> int:
 
             halved = config.plan.precision == "auto" and has_bf16(torch.device(device))
             network = build(Blueprint(settings, fitted, "cpu", len(fitted["mean"])))
-            size = network.training_cells(settings.batch_size) * (2 if halved else 4)
-            remedy = "Give a lighter --model, or a smaller --batch-size or --hidden."
+            size = network.training_cells(settings.batch_size if trains else 0)
+            size *= 2 if halved else 4
+            remedy = "Give a lighter --model, or a smaller --batch-size, --hidden or --embedding."
             _require(size, device, f"One training of {name} needs", remedy)
             largest = max(largest, size if network.pure else machine.free_bytes(device))
     return max(1, machine.free_bytes(device) // (2 * largest))

@@ -75,7 +75,7 @@ class Experiment:
         if not (stored or settings.horizon or "calendar" in options or settings.preset == "paper"):
             config, problem = _with_better_calendar(data, config, problem)
             settings = config.settings
-        fitting = 1 if elsewhere else capacity.check_models(config, problem.prepared.fitted, device)
+        fitting = capacity.check_models(config, problem.prepared.fitted, device, not elsewhere)
 
         own_sets = constraints.own_set(options, problem, stored)
         if not options.keys() & {"prune", "keep"}:

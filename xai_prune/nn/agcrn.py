@@ -39,8 +39,9 @@ class AGCRN:
 
     def training_cells(self, batch_size: int) -> int:
         layers, window, hidden = self.settings.layers, self.settings.window, self.settings.hidden
+        size = self.settings.embedding
         signals = ((7 * layers + 4) * window + 24) * batch_size * self.step_cells
-        node_weights = 3 * layers * 12 * hidden * self.step_cells
+        node_weights = 3 * layers * 12 * hidden * (self.step_cells + 4 * hidden * size)
         return signals + node_weights + 16 * self.sensors**2
 
     def initial_weights(self, generator: Generator, correlation: Tensor | None) -> Weights:

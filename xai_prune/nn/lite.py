@@ -55,6 +55,8 @@ class Lite(Network):
     def training_cells(self, batch_size: int) -> int:
         widths = 16 * self.features + (4 * self.settings.layers + 6) * self.settings.hidden
         blocks = 2 * WEIGHT_CELLS * self.settings.layers * self.settings.hidden**2
+        widths += 2 * self.settings.embedding
+        blocks += WEIGHT_CELLS * self.settings.embedding * (self.sensors + self.settings.hidden)
         return self.sensors * (batch_size * widths + 12 * HEADS * self.regions.shape[1]) + blocks
 
     def initial_weights(self, kept: Tensor, generator: Generator) -> Weights:
