@@ -1,8 +1,19 @@
+import re
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
 import numpy as np
 import pytest
 import torch
+from torch._dynamo.utils import counters
+from torch._inductor.exc import InductorError
+from torch.torch_version import TorchVersion
 
 from tests.helpers import analyze, learned_start, make_learner, one_epoch
+from tests.training import simulated_gpu
+from xai_prune import InputError, Study
 from xai_prune.nn import engine, gates
 from xai_prune.training import acceleration
 from xai_prune.training.acceleration import Accelerator
@@ -12,11 +23,10 @@ from xai_prune.training.stack import RunStack
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:TensorFloat32")
 
 
-def accelerated_epochs(learner, precision="auto", replay=False):
+def accelerated_epochs(learner, precision="auto"):
     """Two epochs of two runs. Returns their checkpoints, the speed-ups used, and what was said."""
     said, starts = [], [learned_start(learner, seed) for seed in range(2)]
     accelerator = Accelerator(learner, starts[0], precision, said.append)
-    accelerator.replays |= replay
     stack = RunStack(learner, starts, accelerator.engine())
     steps = accelerator.steps(stack)
     stack.run_epoch(*steps, lambda: None)
@@ -81,35 +91,137 @@ def test_wrong_mixed_precision_is_caught(device, monkeypatch):
     assert_trained_like_the_plain_step(learner, checkpoints)
 
 
-@pytest.mark.parametrize("fault", ["no compiler", "wrong kernel"])
-def test_failed_fusion_trains_eagerly(gpu, monkeypatch, fault):
+@pytest.fixture
+def any_gpu(device, monkeypatch):
+    """A real one, or in place of the CPU a simulated one."""
+    if device.type == "cuda":
+        yield device
+        return
+    with simulated_gpu.simulate(monkeypatch):
+        yield simulated_gpu.DEVICE
+
+
+def test_fused_gates_train_like_plain_ones_on_the_cpu(monkeypatch):
+    if not shutil.which("g++"):
+        pytest.skip("needs a C++ compiler")
+    monkeypatch.setattr(acceleration, "GPUS", ("cpu",))
+    monkeypatch.setenv(acceleration.NO_REPLAY, "1")
+    counters.clear()
+    learner = make_learner(layers=2)
+    checkpoints, used, said = accelerated_epochs(learner, "fp32")
+    assert (used, said) == ("fp32, fused", [])
+    assert_trained_like_the_plain_step(learner, checkpoints)
+    # Past 8 graphs of a function, or at a break, torch would quietly run it unfused.
+    assert 6 <= counters["stats"]["unique_graphs"] <= 12
+    assert not counters["graph_break"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("no compiler", "find C compiler"), ("wrong kernel", "from the plain step")],
+)
+def test_failed_fusion_trains_eagerly(any_gpu, monkeypatch, fault, cause):
     def compiled(pointwise):
         if fault == "no compiler":
-            raise RuntimeError("Failed to find C compiler")
+            raise InductorError(RuntimeError("Failed to find C compiler"), None)
         return pointwise if pointwise is not gates.advance else lambda *tensors: None
 
     monkeypatch.setattr(engine, "_compiled", compiled)
-    learner = make_learner(gpu, layers=2)
+    learner = make_learner(any_gpu, layers=2)
     checkpoints, used, said = accelerated_epochs(learner, "fp32")
     assert used == "fp32, replayed"
     assert said[0].startswith("Kernel fusion failed")
+    assert cause in said[0]
     assert_trained_like_the_plain_step(learner, checkpoints)
 
 
-def test_failed_capture_trains_eagerly_from_an_untouched_state(device, monkeypatch):
-    train_step = RunStack.train_step
-
-    def waits_for_the_device(stack):
+def plant_a_wait_for_the_device(patch):
+    def waits(stack):
         train_step(stack)
         stack.totals.sum().item()
 
-    monkeypatch.setattr(RunStack, "train_step", waits_for_the_device)
-    learner = make_learner(device, layers=2)
-    checkpoints, used, said = accelerated_epochs(learner, "fp32", replay=True)
-    assert "replayed" not in used
-    assert said[0].startswith("Graph replay failed")
+    train_step = RunStack.train_step
+    patch.setattr(RunStack, "train_step", waits)
+
+
+def test_failed_capture_trains_eagerly_from_an_untouched_state(any_gpu, monkeypatch):
+    if torch.__version__ < (2, 13):
+        pytest.skip("this torch cannot go on after a failed capture")
+    learner = make_learner(any_gpu, model="lite")
+    assert accelerated_epochs(learner, "fp32")[1:] == ("fp32, replayed", [])
+    plant_a_wait_for_the_device(monkeypatch)
+    checkpoints, used, said = accelerated_epochs(learner, "fp32")
+    assert used == "fp32"
+    assert re.match("Graph replay failed.*captur", said[0])
     assert_trained_like_the_plain_step(learner, checkpoints)
-    assert torch.rand(1, device=device) < 1  # a failed capture can leave the generator locked
+    assert torch.rand(1, device=any_gpu) < 1  # a failed capture can leave the generator locked
+
+
+def test_an_old_torch_stops_at_a_failed_capture_and_the_remedy_works(monkeypatch):
+    monkeypatch.setattr(torch, "__version__", TorchVersion("2.11.0+cu130"))
+    plant_a_wait_for_the_device(monkeypatch)
+    with simulated_gpu.simulate(monkeypatch):
+        learner = make_learner(simulated_gpu.DEVICE, model="lite")
+        with pytest.raises(InputError, match=r"capturing.*torch 2\.13.*XAI_PRUNE_NO_REPLAY=1"):
+            accelerated_epochs(learner, "fp32")
+        monkeypatch.setenv("XAI_PRUNE_NO_REPLAY", "1")
+        assert accelerated_epochs(learner, "fp32")[1:] == ("fp32", [])
+
+
+def test_threads_capture_one_at_a_time(monkeypatch):
+    inside, crowded, modes = [], threading.Event(), set()
+
+    @contextmanager
+    def capture(graph, pool, capture_error_mode="global"):
+        modes.add(capture_error_mode)
+        inside.append(graph)
+        if len(inside) > 1:
+            crowded.set()
+        crowded.wait(0.2)
+        yield
+        inside.remove(graph)
+
+    simulated_gpu.simulate_capture(monkeypatch, capture)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(acceleration._captured, [lambda: None] * 2, [None] * 2))
+    assert not crowded.is_set()
+    assert modes == {"thread_local"}
+
+
+@pytest.mark.parametrize(
+    ("bug", "raised"),
+    [
+        (lambda tensor: tensor.misspelt, AttributeError),
+        (lambda tensor: tensor.view(7, 11, 13), RuntimeError),
+        (lambda tensor: tensor @ tensor.float().mT, RuntimeError),
+    ],
+    ids=["name", "shape", "dtype"],
+)
+def test_a_fault_in_the_code_is_raised_and_no_slowdown(monkeypatch, bug, raised):
+    def faulty(past_gradient, gradient):
+        if gradient.dtype == torch.bfloat16:
+            bug(gradient)
+
+    monkeypatch.setattr(acceleration, "has_bf16", lambda device: True)
+    monkeypatch.setattr(gates, "pool_gradients", faulty)
+    with pytest.raises(raised):
+        accelerated_epochs(make_learner())
+
+
+@pytest.mark.parametrize("on_workers", [False, True])
+def test_a_study_keeps_the_cause_of_a_failed_speedup(tmp_path, monkeypatch, on_workers):
+    def cast(self, tensor, *axes):
+        if self.dtype == torch.bfloat16:
+            raise RuntimeError("CUBLAS_STATUS_NOT_SUPPORTED for bf16\nand a page of advice")
+        return tensor
+
+    monkeypatch.setattr(acceleration, "has_bf16", lambda device: True)
+    monkeypatch.setattr(engine.Engine, "cast", cast)
+    with ThreadPoolExecutor(1) as pool:
+        options = {"model": "lite", "methods": "random", "executor": pool if on_workers else None}
+        analyze(tmp_path, precision="auto", **options)
+    told = " ".join(Study.open(tmp_path).verdict())
+    assert "Mixed precision failed its check (CUBLAS_STATUS_NOT_SUPPORTED for bf16)" in told
 
 
 def test_a_gpu_out_of_memory_gets_smaller_stacks(gpu, tmp_path, monkeypatch):

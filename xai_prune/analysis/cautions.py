@@ -30,7 +30,13 @@ LITTLE_VALUE, MANY = 0.25, 0.25
 
 def of_study(findings: Findings) -> list[str]:
     preparation = findings.manifest.preparation
-    return [*integrity(findings), *preparation.notes, *_periods(findings), *_training(findings)]
+    return [
+        *integrity(findings),
+        *preparation.notes,
+        *_periods(findings),
+        *_training(findings),
+        *_speedups(findings),
+    ]
 
 
 def integrity(findings: Findings) -> Iterator[str]:
@@ -205,6 +211,16 @@ def _training(findings: Findings) -> Iterator[str]:
         yield (
             f"With just {counted(seeds, 'seed')}, only large differences can show. "
             "Repeat the command with --seeds 10 to add more."
+        )
+
+
+def _speedups(findings: Findings) -> Iterator[str]:
+    trained = [*findings.results, *filter(None, [findings.record.shared])]
+    causes = {name: cause for each in trained for name, cause in each.failed_speedups.items()}
+    for name, cause in causes.items():
+        yield (
+            f"{name} failed its check ({cause}), so training went on without it and took longer. "
+            "'xai-prune doctor' on that machine prints what a bug report needs."
         )
 
 

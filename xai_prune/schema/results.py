@@ -1,6 +1,6 @@
 """What is measured of a run, as plain arrays. A series is one variable of one sensor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -132,6 +132,8 @@ class Result:
     trained_on: str = ""
     sampled: bool = False
     """Whether `errors` are from the curve's sample of the test windows, and not from all."""
+    failed_speedups: dict[str, str] = field(default_factory=dict)
+    """By speed-up that its training had to do without, the cause."""
 
     @property
     def val_error(self) -> float:

@@ -18,6 +18,7 @@ def encode_result(result: Result) -> tuple[Arrays, dict[str, Any]]:
         "val_mae": _finite(result.val_mae),
         "trained_on": result.trained_on,
         "sampled": result.sampled,
+        "failed_speedups": result.failed_speedups,
     }
     return arrays, facts | encode_history(result.history)
 
@@ -34,6 +35,7 @@ def decode_result(run: Run, arrays: Arrays, facts: dict[str, Any]) -> Result:
         Intervals(*(arrays[name] for name in Intervals._fields)),
         facts["trained_on"],
         facts.get("sampled", False),
+        facts.get("failed_speedups", {}),
     )
 
 

@@ -104,7 +104,9 @@ class Trainer:
         predictor = model.on(learner.problem.prepared.fitted, learner.device.type)
         result = self.job.score(learner.problem, predictor, run, checkpoint.mask)
         trained_on = f"{machine.device_name(learner.device.type)} ({accelerator.describe()})"
-        self.store.save_result(replace(result, history=history, trained_on=trained_on), weights)
+        failed = {name: machine.cause(error) for name, error in accelerator.failures.items()}
+        result = replace(result, history=history, trained_on=trained_on, failed_speedups=failed)
+        self.store.save_result(result, weights)
         self.callback.skip((self.settings.epochs - len(history.epochs)) * self.epoch_windows)
 
     def _halve_stack(self) -> None:

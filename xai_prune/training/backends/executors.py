@@ -5,10 +5,9 @@ import multiprocessing
 import os
 import threading
 import uuid
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -34,9 +33,9 @@ def worker_backend(
         WorkerBackend, problem, device="cuda" if device == "cuda" else "cpu", key=uuid.uuid4().hex
     )
     if plan.scheduler:
-        with _dask(plan.scheduler, payload) as (client, sent):
+        with _dask(plan.scheduler, payload) as (client, fetch):
             count = len(client.nthreads())
-            yield workers(client.get_executor(pure=False), count, payload=sent, sends_once=True)
+            yield workers(client.get_executor(pure=False), count, payload=fetch, queues=True)
     elif executor is None:
         count = torch.cuda.device_count()
         with _process_per_gpu(count) as pool:
@@ -48,10 +47,12 @@ def worker_backend(
 
 
 @contextmanager
-def _dask(address: str, payload: Payload) -> Iterator[tuple[Any, Any]]:
+def _dask(address: str, payload: Payload) -> Iterator[tuple[Any, Callable[[], Payload]]]:
     if not importlib.util.find_spec("distributed"):
         raise InputError("--scheduler needs Dask. Install it: pip install 'xai-prune[dask]'.")
     from distributed import Client, KilledWorker
+
+    from xai_prune.training.backends.delivery import Delivery, delivered
 
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -62,22 +63,18 @@ def _dask(address: str, payload: Payload) -> Iterator[tuple[Any, Any]]:
         ) from error
     with client:
         client.wait_for_workers(1)
-        with warnings.catch_warnings():
-            # Unlike scattered data, a task's outcome survives the loss of every worker.
-            warnings.filterwarnings("ignore", "Sending large graph")
-            sent = client.submit(partial(_identity, payload), key=f"payload-{uuid.uuid4().hex}")
-        client.replicate(sent)  # or tasks would queue at the one worker that has it
+        name = f"xai-prune-{uuid.uuid4().hex}"
+        client.register_plugin(Delivery(payload), name)
         try:
-            yield client, sent
+            yield client, partial(delivered, name)
         except KilledWorker as error:
             raise InputError(
                 "Several workers in a row died on the same runs, perhaps for lack of memory. "
                 "See their logs, then repeat the command to go on."
             ) from error
-
-
-def _identity(payload: Payload) -> Payload:
-    return payload
+        finally:
+            with suppress(OSError):  # a scheduler that is gone holds nothing
+                client.unregister_worker_plugin(name)
 
 
 def _process_per_gpu(count: int) -> ProcessPoolExecutor:

@@ -1,5 +1,7 @@
 """Which device trains, and how many runs fit on it at once."""
 
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,12 +18,32 @@ THREAD_CELLS = 150_000
 MOST_RUNS = 48
 WEIGHT_COPIES = 14  # the weights, RAdam's moments, gradients, checkpoints, and the self-check's
 MEMORY_SHARE = 0.7
+# Only torch's own allocator on a GPU has a class for it. These come as other RuntimeErrors.
+NO_MEMORY = re.compile(r"DefaultCPUAllocator|out of memory|CU(BLAS|DNN)_STATUS_\w*ALLOC")
 
 
 def choose_device(name: str) -> str:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("--device cuda: torch finds no GPU to train on. Use --device cpu.")
-    return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
+    if name == "cpu":
+        return "cpu"
+    if not (trouble := gpu_trouble()):
+        return "cuda"
+    if name == "cuda":
+        raise InputError(f"--device cuda: {trouble}. Use --device cpu.")
+    if torch.cuda.is_available():
+        warnings.warn(f"Training on the CPU: {trouble}.", stacklevel=2)
+    return "cpu"
+
+
+def gpu_trouble() -> str:
+    """Why no GPU can train, or "". torch also counts one that its build has no kernels for."""
+    if not torch.cuda.is_available():
+        return "torch finds no GPU to train on"
+    try:
+        ones = torch.ones(8, 8, device="cuda")
+        (ones @ ones).sum().item()
+    except RuntimeError as error:
+        return f"torch {torch.__version__} cannot compute on this GPU ({machine.cause(error)})"
+    return ""
 
 
 def runs_that_fit(learner: Learner, dtype: torch.dtype) -> int:
@@ -52,6 +74,8 @@ def threads_for(cells: int) -> Iterator[None]:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    # The CPU's allocator raises a plain RuntimeError.
-    known = isinstance(error, torch.OutOfMemoryError | MemoryError)
-    return known or "DefaultCPUAllocator" in str(error)
+    if isinstance(error, torch.OutOfMemoryError | MemoryError) or NO_MEMORY.search(str(error)):
+        return True
+    # Ending a capture that ran out of memory raises an error of its own.
+    first = error.__context__ if isinstance(error, torch.AcceleratorError) else None
+    return first is not None and is_out_of_memory(first)

@@ -3,17 +3,21 @@
 import os
 import platform
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-import psutil
 from threadpoolctl import threadpool_limits
 
+from xai_prune.data.io import limits
 from xai_prune.wording import counted
 
 Outcome = TypeVar("Outcome")
+
+WHOLE_GPU = threading.Lock()
+"""torch allows a process one graph capture at a time, and no emptying of its cache meanwhile."""
 
 
 def cores() -> int:
@@ -35,9 +39,15 @@ def free_bytes(device: str) -> int:
     if device == "cuda":
         import torch
 
-        torch.cuda.empty_cache()
-        return torch.cuda.mem_get_info()[0]
-    return psutil.virtual_memory().available
+        with WHOLE_GPU:
+            torch.cuda.empty_cache()
+            return torch.cuda.mem_get_info()[0]
+    return limits.free_bytes()
+
+
+def cause(error: BaseException) -> str:
+    """A library's error in one line."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 def side_by_side(

@@ -4,7 +4,7 @@ import functools
 import math
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -48,10 +48,10 @@ class WorkerBackend:
     count: int
     device: str
     key: str
-    payload: Any
-    """A `Payload`, or what the executor turns into one on the worker."""
-    sends_once: bool = False
-    """Whether the executor itself delivers the payload to each worker once, as Dask does."""
+    payload: Payload | Callable[[], Payload]
+    """Or what finds it on a worker, where the executor has delivered it."""
+    queues: bool = False
+    """Whether the executor gets every task at once, as its workers may come and go."""
     _sent: int = field(default=0, init=False)
 
     def __post_init__(self) -> None:
@@ -100,10 +100,10 @@ class WorkerBackend:
         running: dict[Future[Any], Task[Outcome]] = {}
         try:
             while True:
-                while self.sends_once or len(running) < self.count:
+                while self.queues or len(running) < self.count:
                     if (task := again.popleft() if again else next(tasks, None)) is None:
                         break
-                    running[self._submit(task, self.sends_once or self._sent < self.count)] = task
+                    running[self._submit(task, self.queues or self._sent < self.count)] = task
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -130,13 +130,16 @@ class WorkerBackend:
 _latest: dict[str, tuple[Problem, str]] = {}
 
 
-def _on_worker(task: Task[Outcome], key: str, payload: Payload | None) -> Outcome | None:
+def _on_worker(
+    task: Task[Outcome], key: str, payload: Payload | Callable[[], Payload] | None
+) -> Outcome | None:
     """None asks for the payload: this worker has not seen it yet."""
     known = _latest.get(key)
     if known is None:
         if payload is None:
             return None
         _latest.clear()
+        payload = payload() if callable(payload) else payload
         prepared = PreparedData(payload.data, payload.settings, payload.fitted)
         known = _latest[key] = (
             Problem(prepared, payload.rules),
