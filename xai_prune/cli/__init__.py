@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from xai_prune.cli import data, figures, questions, study
+from xai_prune.cli import data, doctor, figures, questions, study
 from xai_prune.cli.terminal import say
 from xai_prune.errors import InputError
 
@@ -27,6 +27,7 @@ PANELS: dict[str, list[Any]] = {
         questions.fill,
     ],
     "Look at data": [data.inspect, data.datasets],
+    "Look at this machine": [doctor.doctor],
 }
 for panel, commands in PANELS.items():
     for command in commands:
