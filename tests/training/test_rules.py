@@ -67,13 +67,17 @@ def test_every_method_ends_with_exactly_k(study):
 def test_training_sees_no_validation_or_test_row(tmp_path, study, recipe):
     other = analyze(tmp_path, gappy(VALIDATION_START), **recipe)
     ours, theirs = weights_of(study), weights_of(other)
+
+    def is_settled_in_training(run):
+        """Validation adds levels, and may turn down what a shared model made of its ranking."""
+        return run.kept in (1, 7, 10) and not (run.chosen_by == "learned" and study.settings.shared)
+
     for run, weights in ours.items():
-        if run.kept in (1, 7, 10):
+        if is_settled_in_training(run):
             weights.pop("penalties", None)  # which validation picks, as it does a checkpoint
             np.testing.assert_equal(weights, {name: theirs[run][name] for name in weights})
     for run, mask in masks(study).items():
-        # Validation may turn down what a shared model made of the learned ranking.
-        if run.kept in (1, 7) and (run.method != "learned" or study.settings.per_set):
+        if is_settled_in_training(run):
             assert masks(other)[run] == mask
     np.testing.assert_equal(*(StudyFolder(each.path).load_inputs() for each in (study, other)))
     assert study.findings.floor.val_mae != other.findings.floor.val_mae

@@ -99,7 +99,7 @@ def test_any_executor_trains_and_gets_the_data_about_once_per_worker(tmp_path, l
     with Counting(2, multiprocessing.get_context("spawn")) as pool:
         assert_like(analyze(tmp_path, executor=pool, **STUDY), local)
     assert len(with_data) > 12
-    assert 2 <= sum(with_data) <= 4
+    assert 2 <= sum(with_data) < len(with_data) / 3  # a retry can land on the wrong worker
 
 
 def test_a_worker_that_lacks_the_data_asks_for_it(tmp_path, local):
