@@ -15,12 +15,12 @@ from tests.interruptions import epochs_stored
 
 STUDY = {"preset": "full", "model": "lite", "methods": "learned,random", "seeds": 2, "epochs": 6}
 TELLING_THREADS = """
-import threading
+import os, threading
 from xai_prune.cli import main
 from xai_prune.training.trainer import Trainer
 
 def run(trainer, run=Trainer.run, **options):
-    print("lane", threading.get_ident(), trainer.job.runs[0].method, flush=True)
+    os.write(1, f"lane {threading.get_ident()} {trainer.job.runs[0].method}\\n".encode())
     run(trainer, **options)
 
 Trainer.run = run
