@@ -32,7 +32,7 @@ def test_the_first_screen_is_the_whole_verdict(visit, study):
     said = page.locator("header").inner_text() + page.locator("#verdict").inner_text()
     for sentence in [verdict.question, *verdict.answer, *verdict.cautions]:
         assert sentence in said
-    assert closing(page) == verdict.dropped
+    assert sorted(closing(page)) == sorted(verdict.dropped)
     assert page.locator(".tiles dd").all_text_contents() == [
         f"{error:#.3g} <km/h>" for error in (verdict.mae_dropped, verdict.worst_mae)
     ]
@@ -136,6 +136,16 @@ def test_paper_has_the_answer_first_and_every_sensor_whatever_was_searched(visit
     for row in rows(visit(study)):
         assert squeezed(row["Sensor"] + row["Status"]) in "".join(others)
     assert len(rows(page)) == 2
+
+
+@needs_poppler
+def test_a_table_too_wide_for_paper_shrinks_alone(visit, present):
+    page = visit(present)
+    page.emulate_media(media="print")
+    page.wait_for_selector(".paper")
+    frame = page.locator("body").bounding_box()
+    assert all(is_within(each.bounding_box(), frame) for each in page.locator("table").all())
+    assert squeezed(present.needed().answer[0]) in printed_pages(page)[0]
 
 
 def test_without_javascript_the_answer_stands(visit, study):

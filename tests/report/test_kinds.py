@@ -20,6 +20,7 @@ from tests.report.pages import (
     linear_study,
     rows,
 )
+from xai_prune.study.folder import StudyFolder
 
 
 def shows_no_set(page, study):
@@ -40,6 +41,13 @@ def test_an_unsupported_study_shows_no_set_as_an_answer(visit, tmp_path):
     assert "not a recommendation. This study cannot" in page.locator("#verdict").inner_text()
     page.locator("#size-reset").click()
     assert shows_no_set(page, study)
+
+
+def test_a_study_in_which_no_size_is_enough_shows_no_set(visit, study, tmp_path):
+    folder = StudyFolder(shutil.copytree(study.path, tmp_path / "copy"))
+    folder.save_manifest(replace(folder.load_manifest(), max_error=0.01))
+    strict = xp.Study.open(folder.path)
+    assert strict.needed().supported and shows_no_set(visit(strict.write_report()), strict)
 
 
 @pytest.mark.parametrize("harm", ["damaged", "nothing pruned"])

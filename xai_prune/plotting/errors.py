@@ -23,17 +23,20 @@ def error_label(findings: Findings, name: str = "") -> str:
 
 
 def size_curve(findings: Findings) -> Chart:
-    """The best set of every size, and no method."""
-    curve, metric = findings.curve, findings.settings.metric
-    marker = None if findings.record.curve else "o"
-    marks = [Mark("line", curve["kept"], curve[metric], "whole network", BLUE, marker, size=1.5)]
+    """The best set of every size, and no method. Dots are scored on every test window."""
+    metric = findings.settings.metric
+    lines = {metric: ("whole network", BLUE)}
     if not findings.settings.horizon:  # kept sensors have no error then, which flatters the whole
-        errors = curve[f"{metric}_dropped"]
-        marks.append(Mark("line", curve["kept"], errors, "dropped sensors", "#d55e00", marker))
+        lines[f"{metric}_dropped"] = ("dropped sensors", "#d55e00")
+    curve, marks = findings.curve, _ends(findings)
+    dots = curve[curve["test_windows"] == "all"]
+    for column, (name, colour) in lines.items():
+        marks.append(Mark("line", curve["kept"], curve[column], name, colour, size=1.3))
+        marks.append(Mark("dots", dots["kept"], dots[column], None, colour, "o", size=0.75))
     label = error_label(findings, "Mean error" if metric == "mae" else "RMSE")
     # Magnified, the noise of an unsupported study would pass for a best size.
     is_noise = not findings.support.holds
-    return Chart("Sensors kept", label, [*_ends(findings), *marks], "x", from_zero=is_noise)
+    return Chart("Sensors kept", label, marks, "x", from_zero=is_noise)
 
 
 def error_curve(findings: Findings) -> Chart:

@@ -17,7 +17,7 @@ class FigureOptions(MapOptions):
         None, "The level of the maps and of Table 4; by default the report's.", least=1
     )
     names: tuple[str, ...] = option(
-        (), "What the tables call the studies, in order; by default their data's names."
+        (), "What the tables call the studies, in order; by default their titles."
     )
     format: tuple[Literal["pdf", "svg", "png"], ...] = option(
         ("pdf",), "Any of pdf,svg,png; pdf by default."

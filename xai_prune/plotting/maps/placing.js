@@ -29,11 +29,11 @@ function shortened(name) {
   return signs.length > LABEL.longest ? [...signs.slice(0, half), "…", ...signs.slice(1 - half)].join("") : name;
 }
 
-// Of `wanted` [{text, point, marker, urgent}], in order, those with room inside `frame` and off every
+// Of `wanted` [{text, point, marker, urgent, rare}], in order, those with room inside `frame` and off every
 // obstacle but their own marker. Each gets a `box`. An urgent one may be `far`, and need a line.
 function placeLabels(wanted, obstacles, frame, radius) {
   const directions = [[1, 0], [-1, 0], [0, -1], [0, 1], [1, -1], [-1, 1], [1, 1], [-1, -1]];
-  const taken = [...obstacles];
+  const [taken, named] = [[...obstacles], []];
   // Each try looks at every obstacle, so a crowd gets fewer names.
   return wanted.slice(0, Math.min(LABEL.most, 1e5 / taken.length)).flatMap((label) => {
     const half = L.point(ruler.measureText(label.text).width / 2 + 1, LABEL.height / 2);
@@ -43,8 +43,13 @@ function placeLabels(wanted, obstacles, frame, radius) {
         const corner = label.point.add([dx * reach, dy * reach]);
         const middle = corner.add([dx * half.x, dy * half.y]);
         const box = L.bounds(middle.subtract(half), middle.add(half));
-        if (frame.contains(box) && !taken.some((other) => other !== label.marker && other.overlaps(box))) {
-          taken.push(box);
+        const leader = L.bounds(label.point, corner);
+        const isFree = !taken.some((other) => other !== label.marker && other.overlaps(box));
+        // A line across another marker could be taken for that one's, so few labels may have one.
+        const crossed = label.rare ? named : taken.filter((other) => other !== label.marker);
+        if (isFree && frame.contains(box) && (gap === 2 || !crossed.some((other) => other.overlaps(leader)))) {
+          taken.push(box, leader);
+          named.push(box);
           return [{ ...label, box, corner, far: gap > 2 }];
         }
       }

@@ -2,6 +2,7 @@
 
 const CROWD = 1500; // beyond this many markers, SVG and spreading them out are both slow
 const FEW = 40; // up to this many, an overview names kept and dropped alike
+const CLEAR_OF_CONTROLS = { paddingTopLeft: [56, 24], paddingBottomRight: [30, 30] };
 const INK = "#1c2430";
 
 class SensorMap {
@@ -39,7 +40,7 @@ class SensorMap {
   fit() {
     const { points, far } = this.view.data;
     const near = this.located.filter((sensor) => !far.includes(sensor)).map((sensor) => points[sensor]);
-    this.map.fitBounds(near, { padding: [34, 26], maxZoom: 17, animate: false });
+    this.map.fitBounds(near, { ...CLEAR_OF_CONTROLS, maxZoom: 17, animate: false });
   }
 
   select(sensor) {
@@ -125,7 +126,7 @@ class SensorMap {
   }
 
   #line(ends, group, style) {
-    L.polyline(ends, { renderer: this.renderer, interactive: false, ...style }).addTo(group).bringToBack();
+    return L.polyline(ends, { renderer: this.renderer, interactive: false, ...style }).addTo(group);
   }
 
   // Returns whether the learned graph is among them.
@@ -133,7 +134,8 @@ class SensorMap {
     const { view, set, markers } = this;
     const draw = (pairs, style) => pairs
       .filter((pair) => pair.every((sensor) => markers.has(sensor)))
-      .forEach((pair) => this.#line(pair.map((sensor) => markers.get(sensor).getLatLng()), this.lines, style));
+      .map((pair) => pair.map((sensor) => markers.get(sensor).getLatLng()))
+      .forEach((ends) => this.#line(ends, this.lines, style).bringToBack());
     const graph = view.graph && !this.overview && set.layer.graph;
     this.lines.clearLayers();
     draw(set.partners(view.sensor).map((other) => [view.sensor, other]), { color: INK, weight: 1.2, className: "link" });
@@ -163,11 +165,12 @@ class SensorMap {
       const label = element("span", this.labels, text, rare ? "label rare" : "label");
       L.DomUtil.setPosition(label, map.containerPointToLayerPoint(box.min));
       const ends = [point, corner].map((end) => map.containerPointToLatLng(end));
-      if (far) this.#line(ends, this.leaders, { color: "#5b6470", weight: 0.6 });
+      if (far) this.#line(ends, this.leaders, { color: INK, weight: 0.7 });
     }
     const absent = view.sensors.length - this.located.length;
+    const which = wanted.length < inView.length ? ` ${rare}` : "";
     this.note.textContent = [
-      placed.length < inView.length ? `${placed.length} of ${inView.length} are named.` : "",
+      placed.length < wanted.length ? `${placed.length} of ${wanted.length}${which} are named.` : "",
       absent ? `${absent} without a position.` : "",
       view.data.far.length ? `Far off: ${view.data.far.slice(0, 5).map((sensor) => view.name(sensor)).join(", ")}.` : "",
     ].join(" ");

@@ -20,7 +20,9 @@ function addChips(view, parent, sensors) {
 
 function drawClosing(view, box) {
   box.replaceChildren();
-  const having = (status) => view.sensors.filter((sensor) => view.best.status[sensor] === status);
+  const having = (status) => view.sensors
+    .filter((sensor) => view.best.status[sensor] === status)
+    .sort((a, b) => collator.compare(view.name(a), view.name(b)));
   const lists = { [box.dataset.closing]: having("dropped"), "cannot be judged, and should stay": having("not judged") };
   for (const [fate, sensors] of Object.entries(lists).filter(([, sensors]) => sensors.length)) {
     element("h3", box, `${sensors.length} ${fate}`);

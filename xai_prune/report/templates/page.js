@@ -77,6 +77,13 @@ function followLinks(view) {
   });
 }
 
+// Paper cannot scroll, and one table that is too wide would shrink every page.
+function fitTable(box, printing) {
+  const table = box.firstElementChild;
+  table.style.zoom = "";
+  if (printing && table.offsetWidth > box.clientWidth) table.style.zoom = (0.97 * box.clientWidth) / table.offsetWidth;
+}
+
 // Maps and plots are drawn to measure, so they take the paper's measures before it is laid out.
 function followLayout(view, maps) {
   const redraw = () => {
@@ -91,6 +98,8 @@ function followLayout(view, maps) {
   view.follow(() => [view.printing], () => {
     document.documentElement.classList.toggle("paper", view.printing);
     all("[data-closing]").forEach((list) => drawClosing(view, list));
+    all("#losers details").forEach((details) => (details.open ||= view.printing));
+    all(".table").forEach((box) => fitTable(box, view.printing));
     maps.forEach(({ map }) => map.invalidateSize());
     redraw();
   });
