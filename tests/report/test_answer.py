@@ -143,6 +143,7 @@ def test_a_table_too_wide_for_paper_shrinks_alone(visit, present):
     page = visit(present)
     page.emulate_media(media="print")
     page.wait_for_selector(".paper")
+    assert page.locator("table[style*=zoom]").count()
     frame = page.locator("body").bounding_box()
     assert all(is_within(each.bounding_box(), frame) for each in page.locator("table").all())
     assert squeezed(present.needed().answer[0]) in printed_pages(page)[0]
