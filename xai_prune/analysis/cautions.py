@@ -105,6 +105,8 @@ def of_rule(findings: Findings, rule: Rule, kept: int) -> Iterator[str]:
 def is_confirmed(findings: Findings, rule: Rule, kept: int) -> bool:
     """The smallest size that keeps 90% keeps barely that, so on other rows it has some slack."""
     on_test = findings.curve.query(f"kept == {kept}")[rule.column(findings.manifest)[1]]
+    if any(_variables_lost(findings, findings.sets[kept])):
+        return False
     if rule.kind in ("own", "budget"):
         return bool((on_test > 0).all())
     return bool(rule.is_met(on_test + (VALUE_SLACK if rule.kind == "value" else 0)).all())

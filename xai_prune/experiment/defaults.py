@@ -17,7 +17,10 @@ EPOCH_STEPS = (100, 500)
 VALIDATION_CELLS = {"quick": 60_000, "full": 300_000}
 """Series times windows."""
 VALIDATION_WINDOWS = (384, 2048)
-WITHOUT_SHARED_MODEL = {"quick": {"seeds": 3, "refit": True}, "full": {"refit": True}}
+WITHOUT_SHARED_MODEL: dict[str, dict[str, Any]] = {
+    "quick": {"seeds": 3, "refit": True},
+    "full": {"refit": True},
+}
 """Every seed then costs a training, and a learned mask's model has seen other sensors."""
 
 

@@ -25,7 +25,7 @@ def error_label(findings: Findings, name: str = "") -> str:
 def size_curve(findings: Findings) -> Chart:
     """The best set of every size, and no method. Dots are scored on every test window."""
     metric = findings.settings.metric
-    lines = {metric: ("whole network", BLUE)}
+    lines: dict[str, tuple[str, str]] = {metric: ("whole network", BLUE)}
     if not findings.settings.horizon:  # kept sensors have no error then, which flatters the whole
         lines[f"{metric}_dropped"] = ("dropped sensors", "#d55e00")
     curve, marks = findings.curve, _ends(findings)

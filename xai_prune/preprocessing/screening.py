@@ -62,15 +62,15 @@ class Screening:
         values = np.where(wild | frozen, np.float32(np.nan), raw)
         judged = _changes_enough(values[:, : edges[1]], variables)
         values[~judged] = np.nan
-        # A sensor that only repeats one value, or sends only error codes, reports nothing.
-        stopped = judged & (_ends_silent(np.isnan(raw) | wild, judged) | frozen[:, -1])
+        # A sensor that only repeats one value reports nothing. No other test value may count.
+        stopped = judged & (_ends_silent(np.isnan(raw), judged) | frozen[:, -1])
         measured = ~np.isnan(raw).all(axis=1) | (variables == 1)
         notes = [
             *wild_note(data, raw, wild & judged[:, None]),
             *name_series(
                 data,
                 frozen.any(axis=1) & judged,
-                "A reading that stood still far longer than the network's usual is left out for {}.",
+                "A reading that stood still far longer than is usual here is left out for {}.",
             ),
             *name_series(
                 data,
