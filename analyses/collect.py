@@ -1,4 +1,4 @@
-"""Copy a study's metrics, masks and commands into `reports/`. No reading or position goes along."""
+"""Copy a study's metrics, curve, masks and commands into `reports/`, and no reading or position."""
 
 from pathlib import Path
 
@@ -20,6 +20,7 @@ def collect(studies: list[Path]) -> None:
     for study in map(xp.Study.open, studies):
         folder = REPORTS / study.path.name
         write_table(folder / "metrics.csv", study.metrics.drop(columns="seconds").round(4))
+        write_table(folder / "curve.csv", study.curve().round(4))
         kept = pruned(study.sensors).query("selected == 1").groupby(["method", "kept", "seed"])
         write_table(folder / "masks.csv", kept["sensor"].agg(" ".join).reset_index(name="sensors"))
         commands = "".join(f"{each}\n" for each in study.findings.manifest.commands)

@@ -12,8 +12,8 @@ from xai_prune.settings import Settings
 
 HOUR = pd.Timedelta("1h")
 LONGEST_HORIZON = 12
-EPOCH_STEPS = (100, 500)
-"""A quick epoch is one pass within these bounds: more would overfit a short period."""
+EPOCH_ROWS, EPOCH_STEPS = (1200, 3600), (100, 500)
+"""A quick epoch grows with the training rows: many steps would overfit a short period."""
 VALIDATION_CELLS = {"quick": 60_000, "full": 300_000}
 """Series times windows."""
 VALIDATION_WINDOWS = (384, 2048)
@@ -34,5 +34,5 @@ def from_data(data: Dataset, settings: Settings) -> dict[str, Any]:
         "validation_windows": int(np.clip(windows, *VALIDATION_WINDOWS)),
     }
     if settings.preset == "quick":
-        defaults["epoch_steps"] = int(np.clip(len(train) // settings.batch_size, *EPOCH_STEPS))
+        defaults["epoch_steps"] = int(np.interp(len(train), EPOCH_ROWS, EPOCH_STEPS))
     return defaults
