@@ -63,7 +63,7 @@ SPOILS = {
     "sticks": lambda each, rng: each.mask(_from(rng.uniform(0.2, 0.65), each), rng.choice([0, 47])),
     "dies": lambda each, rng: each.mask(_from(rng.uniform(0.3, 0.95), each)),
     "ends at zero": lambda each, rng: each.mask(_from(rng.uniform(0.75, 0.95), each), 0),
-    "changes its unit": lambda each, rng: each.mask(_from(rng.uniform(0.6, 0.9), each), 1e3 * each),
+    "changes its unit": lambda each, rng: each.mask(_from(rng.uniform(0.6, 0.8), each), 1e3 * each),
     "a burst of garbage": _with_garbage,
     "two readings": lambda each, rng: each.where(rng.permutation(len(each)) < 2),
     "a few codes": lambda each, rng: _with_codes(each, rng, 0.005),

@@ -50,7 +50,7 @@ def test_a_notebook_runs_without_a_warning_and_shows_its_results(path, kernel, t
         if ".plot" in cell.source:
             assert sum("image/png" in data for data in shown) == 1
         elif ".map(" in cell.source:
-            assert "drawSensors" in shown[0]["text/html"]
+            assert "drawMapPage" in shown[0]["text/html"]
         if "xp.analyze" in cell.source:
             (bar,) = (data["text/plain"] for data in shown if "elapsed" in data["text/plain"])
             assert "100%" in bar

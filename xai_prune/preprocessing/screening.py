@@ -62,8 +62,10 @@ class Screening:
         values = np.where(wild | frozen, np.float32(np.nan), raw)
         judged = _changes_enough(values[:, : edges[1]], variables)
         values[~judged] = np.nan
-        # A sensor that only repeats one value reports nothing. No other test value may count.
-        stopped = judged & (_ends_silent(np.isnan(raw), judged) | frozen[:, -1])
+        # A sensor that only repeats one value reports nothing, and nor does one that was already
+        # wild when the test rows began. No other test value may count.
+        silent = np.isnan(raw) | (wild & wild[:, edges[2] - 1, None])
+        stopped = judged & (_ends_silent(silent, judged) | frozen[:, -1])
         measured = ~np.isnan(raw).all(axis=1) | (variables == 1)
         notes = [
             *wild_note(data, raw, wild & judged[:, None]),
