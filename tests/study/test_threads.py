@@ -15,7 +15,7 @@ from tests.interruptions import epochs_stored
 
 STUDY = {"preset": "full", "model": "lite", "methods": "learned,random", "seeds": 2, "epochs": 6}
 TELLING_THREADS = """
-import os, threading
+import os, signal, threading
 from xai_prune.cli import main
 from xai_prune.training.trainer import Trainer
 
@@ -24,6 +24,7 @@ def run(trainer, run=Trainer.run, **options):
     run(trainer, **options)
 
 Trainer.run = run
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C
 main()
 """
 
