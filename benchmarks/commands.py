@@ -12,7 +12,7 @@ import xai_prune as xp
 from benchmarks.process import run
 
 ROAD = 25  # sensors
-QUICK = "--preset quick"
+QUICK = "--preset quick --seeds 1 --prune 95"
 MANY_RUNS = "--preset full --methods learned,random,correlation --no-refit --epochs 1"
 
 
