@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60}
+_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:
@@ -19,12 +20,12 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 
 
 def printable(text: str) -> str:
-    r"""Without the characters that would steer a terminal.
+    r"""Without the characters that would steer a terminal, or reverse what follows them.
 
-    >>> print(printable("a\x1b[2J\tb"))
-    a\x1b[2J\x09b
+    >>> print(printable("Peñón\x1b[2J\t\u202e"))
+    Peñón\x1b[2J\t\u202e
     """
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text)
+    return _STEERING.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def in_words(names: list[str]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from xai_prune.analysis import cautions, losses, statements
 from xai_prune.analysis.comparisons import comparisons
 from xai_prune.analysis.findings import Findings
+from xai_prune.analysis.plain import plain
 from xai_prune.analysis.recommendation import Rule
 from xai_prune.display import card
 
@@ -114,10 +115,7 @@ class Verdict:
         >>> study.needed().to_dict()["kept"]
         2
         """
-        return {
-            name: None if isinstance(value, float) and math.isnan(value) else value
-            for name, value in dataclasses.asdict(self).items()
-        }
+        return plain(dataclasses.asdict(self))
 
     def _repr_html_(self) -> str:
         return card(self.question, {"Keep": ", ".join(self.sensors) or None}, self.sentences)

@@ -88,8 +88,7 @@ def _with_study_series(recent: Dataset, manifest: Manifest, result: Result) -> D
             f"{recent.name} has {listed(recent.variables) or 'one variable'}, and the study "
             f"{listed(variables) or 'one variable'}. Choose them with --value-column."
         )
-    given = recent.values.reshape(len(recent.values), len(recent.ids), -1)
-    given = given[..., [recent.variables.index(each) for each in variables] or [0]]
+    given = recent.by_variable()[..., [recent.variables.index(each) for each in variables] or [0]]
     values = np.full((len(given), len(ids), given.shape[2]), np.nan, np.float32)
     values[:, slots[slots >= 0]] = given[:, slots >= 0]
     values[:, ~result.mask] = np.nan

@@ -10,7 +10,7 @@ from xai_prune.cli.declared import with_options
 from xai_prune.data.catalog import BENCHMARKS
 from xai_prune.data.downloads import CACHE_VARIABLE, cache_folder
 from xai_prune.data.options import DataOptions
-from xai_prune.wording import counted, duration, listed
+from xai_prune.wording import counted, duration, listed, printable
 
 
 @with_options({"Data": DataOptions})
@@ -57,8 +57,6 @@ def datasets() -> None:
 
 def describe(summary: dict[str, Any]) -> str:
     """A summary of data as lines of text."""
-    from xai_prune.data.ids import printable
-
     period = "no dates (give --start and --step)"
     if summary["start"]:
         period = f"{summary['start']} to {summary['end']}".replace("T", " ")

@@ -3,7 +3,6 @@
 import os
 import platform
 from collections.abc import Iterator
-from importlib import metadata
 from typing import Annotated
 
 import typer
@@ -49,10 +48,10 @@ def doctor(
 def _software() -> Iterator[str]:
     import torch
 
+    from xai_prune.training.backends.machine import versions
+
     yield f"System: {platform.platform()}, Python {platform.python_version()}"
-    found = {each: metadata.distributions(name=each) for each in PACKAGES}
-    versions = {name: each.version for name, installed in found.items() for each in installed}
-    yield "Packages: " + ", ".join(f"{name} {version}" for name, version in versions.items())
+    yield "Packages: " + ", ".join(map(" ".join, versions(PACKAGES).items()))
     kernels = " ".join([torch.backends.cpu.get_cpu_capability(), *torch.cuda.get_arch_list()])
     yield f"torch's build: CUDA {torch.version.cuda or 'absent'}, kernels for {kernels}"
     for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0):

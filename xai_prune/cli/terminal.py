@@ -1,8 +1,7 @@
 """Printing, in which users' text cannot steer the terminal."""
 
 import json
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -29,9 +28,7 @@ def say_table(title: str, table: "pd.DataFrame") -> None:
     say(f"{title}:", *text.split("\n"), "")
 
 
-def say_json(content: Mapping[str, Any]) -> None:
-    def plain(value: Any) -> Any:
-        value = value.item() if hasattr(value, "item") else value
-        return None if isinstance(value, float) and math.isnan(value) else value
+def say_json(content: dict[str, Any]) -> None:
+    from xai_prune.analysis.plain import plain
 
-    typer.echo(json.dumps({name: plain(value) for name, value in content.items()}))
+    typer.echo(json.dumps(plain(content)))

@@ -35,17 +35,6 @@ def loosely(label: str) -> str:
     return number[1] if number else label.casefold().removeprefix("'")
 
 
-def printable(text: str) -> str:
-    r"""Text from a file, without the control characters that a terminal would obey.
-
-    >>> print(printable("Peñón\x1b[2J"))
-    Peñón\x1b[2J
-    """
-    return re.sub(
-        r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text
-    )
-
-
 def like(pattern: str, name: str) -> bool:
     """Whether a name fits a pattern in which * stands for any text.
 

@@ -11,7 +11,6 @@ from xai_prune.data import sources
 from xai_prune.data.catalog import Benchmark, find_benchmark
 from xai_prune.data.dataset import Dataset
 from xai_prune.data.downloads import fetch
-from xai_prune.data.ids import printable
 from xai_prune.data.io.limits import too_large
 from xai_prune.data.io.positions import locate
 from xai_prune.data.io.sites import is_in_degrees, read_sites, sites_in
@@ -22,7 +21,7 @@ from xai_prune.data.quality import remarks
 from xai_prune.data.sources import Source
 from xai_prune.errors import InputError
 from xai_prune.options import build, flag, refuse_unknown, spelled
-from xai_prune.wording import listed
+from xai_prune.wording import listed, printable
 
 Coordinates: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

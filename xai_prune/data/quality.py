@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from xai_prune.data.dataset import DEGREES, Dataset
 from xai_prune.data.ids import loosely
 from xai_prune.errors import InputError
-from xai_prune.wording import counted, listed
+from xai_prune.wording import counted, listed, series_name
 
 _LONG_RUN = 12
 _FROZEN_RUN = 24
@@ -72,8 +72,7 @@ def far_positions(positions: NDArray[np.float64], crs: str = DEGREES) -> Mask:
         return far
     # The loader refuses projected coordinates in this range, so any system of degrees shows.
     if crs == DEGREES or (np.abs(points) <= (180, 90)).all():
-        x, y = np.radians(points).T
-        points = np.column_stack([np.cos(y) * np.cos(x), np.cos(y) * np.sin(x), np.sin(y)])
+        points = on_sphere(points)
     distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
     ordered = np.sort(distances)[-1 - max(1, len(known) // 5) :]
     jumps = np.flatnonzero((ordered[1:] > _FAR * ordered[:-1]) & (ordered[:-1] > 0))
@@ -82,14 +81,19 @@ def far_positions(positions: NDArray[np.float64], crs: str = DEGREES) -> Mask:
     return far
 
 
+def on_sphere(degrees: NDArray[np.float64]) -> NDArray[np.float64]:
+    """[sensor, 3], in which distances hold across the date line and near the poles."""
+    x, y = np.radians(degrees).T
+    return np.column_stack([np.cos(y) * np.cos(x), np.cos(y) * np.sin(x), np.sin(y)])
+
+
 def _named(dataset: Dataset, series: Mask) -> str:
     """Such as '2 sensors: a, b', or '1 sensor: a (NO2), a (O3)'."""
-    sensors, variables = np.divmod(np.flatnonzero(series), len(dataset.variables) or 1)
+    sensors = series.reshape(len(dataset.ids), -1).any(axis=1).sum()
     names = (
-        dataset.ids[sensor] + (f" ({dataset.variables[at]})" if dataset.variables else "")
-        for sensor, at in zip(sensors, variables, strict=True)
+        series_name(dataset.ids, dataset.variables, n) for n in np.flatnonzero(series).tolist()
     )
-    return f"{counted(len(set(sensors)), 'sensor')}: {listed(names)}"
+    return f"{counted(sensors, 'sensor')}: {listed(names)}"
 
 
 def _longest_run(flags: Mask) -> int:

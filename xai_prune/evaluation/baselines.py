@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xai_prune.data.dataset import DEGREES, Dataset
+from xai_prune.data.quality import on_sphere
 from xai_prune.evaluation.scoring import evaluate, validate
 from xai_prune.nn.forecaster import Forecast, TrainedModel, batch_size
 from xai_prune.preprocessing.prepared import PreparedData
@@ -23,7 +24,7 @@ CLEARLY_BETTER = 0.9
 def floor(run: Run, models: Sequence[TrainedModel], problem: Problem, device: str) -> Result:
     """The best on validation rows of a few calendars, and of `models` without any sensor."""
     prepared, nothing = problem.prepared, np.zeros(problem.sensors, dtype=bool)
-    size = batch_size(len(prepared.fitted["mean"]), prepared.settings)
+    size = batch_size(prepared.series, prepared.settings)
     forecasts = [
         _profile(prepared),
         _smooth_cycle(prepared),
@@ -46,7 +47,7 @@ def persistence(run: Run, problem: Problem, device: str) -> Result:
             np.copyto(latest, windows.past[..., step], where=np.isnan(latest))
         return np.where(np.isnan(latest[..., None]), profile(windows), latest[..., None])
 
-    size = batch_size(len(prepared.fitted["mean"]), prepared.settings)
+    size = batch_size(prepared.series, prepared.settings)
     return evaluate(forecast, prepared, size, run, np.ones(problem.sensors, dtype=bool))
 
 
@@ -68,10 +69,7 @@ def interpolation_mae(prepared: PreparedData, mask: Mask) -> Values:
 def _squared_distances(data: Dataset, mask: Mask) -> NDArray[np.float64]:
     """[kept, sensor] in any unit; NaN for a sensor without a position."""
     assert data.positions is not None
-    points = data.positions
-    if data.crs == DEGREES:
-        east, north = np.radians(points).T
-        points = np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+    points = on_sphere(data.positions) if data.crs == DEGREES else data.positions
     return sum(np.square(axis[mask, None] - axis) for axis in points.T) + np.zeros(1)
 
 

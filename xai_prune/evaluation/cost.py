@@ -26,7 +26,7 @@ def prediction_cost(
     """
     prepared = problem.prepared
     forecaster = compact.WHOLE if kept == problem.sensors else compact.FORECASTER
-    visible = np.arange(len(prepared.fitted["mean"])) < kept * prepared.variables
+    visible = np.arange(prepared.series) < kept * prepared.variables
     pipeline = Pipeline(
         forecaster, Blueprint(settings, prepared.fitted, device, int(visible.sum()))
     )

@@ -71,7 +71,7 @@ class _Failures:
     """Scores the model on validation windows in which some kept sensors are silent."""
 
     def __init__(self, prepared: PreparedData, forecast: Forecast, size: int, kept: int) -> None:
-        self.prepared, self.forecast, series = prepared, forecast, len(prepared.fitted["mean"])
+        self.prepared, self.forecast, series = prepared, forecast, prepared.series
         wanted = int(np.clip(SILENCING_CELLS // (kept * series), FEWEST_WINDOWS, MOST_WINDOWS))
         self.many, self.few = (
             list(prepared.windows.batches(prepared.sample(VALIDATION, count), size))

@@ -27,7 +27,7 @@ def shapley(
     the sensors in proportion to their variance, which is the least-squares correction.
     """
     kept, rng, power = np.flatnonzero(mask), np.random.default_rng(0), prepared.settings.power
-    pairs, each = max(2, orders // 2), order_windows(len(prepared.fitted["mean"]))
+    pairs, each = max(2, orders // 2), order_windows(prepared.series)
     starts = rng.permutation(prepared.sample(TEST, pairs * each))
     gains, counts = np.zeros((2, pairs, len(kept)))
     ends = np.zeros(2)

@@ -11,6 +11,7 @@ from xai_prune.preprocessing.prepared import TEST, VALIDATION, PreparedData
 from xai_prune.preprocessing.windows import Values, Windows
 from xai_prune.schema.results import (
     EPISODES,
+    WEEK_SECONDS,
     ErrorSums,
     Intervals,
     Result,
@@ -20,7 +21,6 @@ from xai_prune.schema.results import (
 from xai_prune.schema.runs import History, Mask, Run
 from xai_prune.selection.problem import Problem
 
-WEEK_SECONDS = 7 * 86_400
 VALIDATION_BLOCKS = 16
 
 
@@ -65,7 +65,7 @@ def validate(forecast: Forecast, prepared: PreparedData, batch_size: int) -> Val
     _, day = np.unique(prepared.calendar.block[starts], return_inverse=True)
     blocks = min(day.max() + 1, VALIDATION_BLOCKS)
     block = dict(zip(starts.tolist(), day * blocks // (day.max() + 1), strict=True))
-    sums = np.zeros((3, len(prepared.fitted["mean"]), blocks))
+    sums = np.zeros((3, prepared.series, blocks))
     for windows in prepared.batches(starts, batch_size):
         errors, observed = absolute_errors(forecast, windows)
         terms = np.stack([*map(over_steps, [errors**power, observed, errors])])
@@ -82,7 +82,7 @@ def sum_errors(
     batch_size: int,
     intervals: Intervals,
 ) -> ErrorSums:
-    settings, series, by_target = prepared.settings, len(prepared.fitted["mean"]), []
+    settings, series, by_target = prepared.settings, prepared.series, []
     of_losses, of_counts = prepared.loss_weights(TEST).astype(np.float32)
     sums, episodes = np.zeros((8, series, settings.outputs)), np.zeros((len(EPISODES), series))
     for windows in prepared.batches(starts, batch_size):

@@ -35,7 +35,7 @@ def refine(problem: Problem, predictor: Predictor, mask: Mask, scores: Scores) -
     order = np.argsort(scores, kind="stable")
     order, few = (
         order[(alone & ~rules.fixed)[order]],
-        screening_windows(len(prepared.fitted["mean"])),
+        screening_windows(prepared.series),
     )
 
     def draw(count: int) -> list[Windows]:

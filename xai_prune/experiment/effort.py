@@ -30,7 +30,7 @@ def scoring(problem: Problem) -> float:
 def of_run(run: Run, settings: Settings, problem: Problem) -> float:
     if is_trained(run, settings):
         return training(settings, problem) + scoring(problem)
-    swaps = search.EVALUATIONS * search.screening_windows(_series(problem))
+    swaps = search.EVALUATIONS * search.screening_windows(problem.prepared.series)
     return scoring(problem) + (SCORED * swaps if (run.method, run.seed) == (LEARNED, 0) else 0)
 
 
@@ -45,10 +45,6 @@ def curve_point(problem: Problem) -> float:
 
 
 def explaining(problem: Problem) -> float:
-    series = _series(problem)
+    series = problem.prepared.series
     silencing = min(2 * explanation.SILENCING_CELLS / series, series * explanation.MOST_WINDOWS)
     return SCORED * (silencing + 2 * explanation.SHAPLEY_SETS * importance.order_windows(series))
-
-
-def _series(problem: Problem) -> int:
-    return problem.sensors * problem.prepared.variables

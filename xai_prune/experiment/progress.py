@@ -21,7 +21,7 @@ NOTEBOOK_SECONDS = 0.5
 
 
 class ProgressBar:
-    """Sampler a live bar in a terminal or notebook, and writes a line at every tenth to a log."""
+    """Draws a live bar in a terminal or notebook, and writes a line at every tenth to a log."""
 
     def __init__(self, quiet: bool) -> None:
         # No markup: messages hold users' text.

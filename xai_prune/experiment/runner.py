@@ -13,7 +13,7 @@ from xai_prune.experiment.config import Config
 from xai_prune.experiment.plan import curve_sizes, leading_method, planned_runs
 from xai_prune.experiment.progress import ProgressBar
 from xai_prune.experiment.runs import RunMaker
-from xai_prune.schema.results import Explanation
+from xai_prune.schema.results import Explanation, Result
 from xai_prune.schema.runs import Run
 from xai_prune.schema.store import StudyStore
 from xai_prune.schema.study import Manifest
@@ -145,13 +145,7 @@ class Runner:
             known = findings.record.explanations.get(result.run)
             if known is None or (interpolates and not len(known.interpolation)):
                 models = self.maker.model_of(result), self.maker.shared if settings.shared else None
-                tasks.append(
-                    partial(
-                        _labelled,
-                        result.run,
-                        partial(explain, result, *models, findings.saved(result)),
-                    )
-                )
+                tasks.append(partial(_explained, result, *models, findings.saved(result)))
         for run, explanation in self.backend.each(tasks):
             self.store.save_explanation(run, explanation)
             self.progress.advance(effort.explaining(self.problem))
@@ -165,7 +159,5 @@ def _due(manifest: Manifest, wanted: Collection[Run]) -> list[Run]:
     ]
 
 
-def _labelled(
-    run: Run, task: Task[Explanation], problem: Problem, device: str
-) -> tuple[Run, Explanation]:
-    return run, task(problem, device)
+def _explained(result: Result, *others: Any) -> tuple[Run, Explanation]:
+    return result.run, explain(result, *others)

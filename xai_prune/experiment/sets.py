@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from xai_prune.evaluation import search
-from xai_prune.evaluation.scoring import evaluate
+from xai_prune.evaluation.scoring import evaluate, score_run
 from xai_prune.nn import linear
 from xai_prune.nn.forecaster import Forecaster, TrainedModel
 from xai_prune.preprocessing.prepared import TEST
@@ -55,8 +55,7 @@ def shared_model(
 
 def score_set(model: TrainedModel, run: Run, mask: Mask, problem: Problem, device: str) -> Result:
     """On every test window."""
-    predictor = model.on(problem.prepared.fitted, device)
-    return evaluate(predictor(mask), problem.prepared, predictor.batch_size, run, mask)
+    return score_run(problem, model.on(problem.prepared.fitted, device), run, mask)
 
 
 def refined(

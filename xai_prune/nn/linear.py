@@ -104,7 +104,7 @@ def _tune(problem: Problem) -> tuple[Arrays, float]:
     moments = [ridge.Moments.from_rows(*each, np.ones_like(starts)) for each in rows]
     weights = {name: np.array([getattr(each, name) for each in moments]) for name in ridge.STORED}
     windows = prepared.windows(
-        prepared.sample(VALIDATION, max(128, TUNING_CELLS // len(prepared.fitted["scale"])))
+        prepared.sample(VALIDATION, max(128, TUNING_CELLS // prepared.series))
     )
     loss_weights = prepared.loss_weights(VALIDATION)[0]
 

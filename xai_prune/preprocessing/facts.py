@@ -17,7 +17,7 @@ QUALITY = ("observed", "missing", "zeros", "gaps", "min", "mean", "max")
 
 
 def data_facts(data: Dataset) -> DataFacts:
-    missing = np.isnan(data.values).reshape(len(data.values), len(data.ids), -1).all(axis=2)
+    missing = np.isnan(data.by_variable()).all(axis=2)
     return DataFacts(
         name=data.name,
         fingerprint=data.fingerprint(),

@@ -37,7 +37,8 @@ class PreparedData:
     ) -> None:
         """`fitted` is a stored study's. Unless it `trains` more, nothing is then fitted again."""
         self.settings, self.sensors = settings, len(data.ids)
-        self.variables = max(1, len(data.variables))
+        self.series = data.values.shape[1]
+        self.variables = self.series // self.sensors
         edges = split_edges(data, settings.split)
         Split.from_edges(data, edges, settings.span, settings.outputs)  # refuses too few rows
         screen = Screening.from_checks if settings.robust else Screening.from_trust
@@ -77,7 +78,7 @@ class PreparedData:
     def size_limits(self) -> NDArray[np.float64]:
         """[part, series] below 1 where a series' errors would drown the others' in that part."""
         if not self.settings.robust:
-            return np.ones((3, len(self.fitted["mean"])))
+            return np.ones((3, self.series))
         train = self.fitted["error_size"]
         later = [self._error_size(*rows) for rows in pairwise(self.split.edges[1:])]
         return np.array(
@@ -147,7 +148,7 @@ class PreparedData:
 
     def batches(self, starts: NDArray[np.int64], size: int) -> Iterable[Windows]:
         """Those of a small sample are kept, as every set is scored on the same."""
-        if len(starts) * len(self.fitted["mean"]) > KEPT_CELLS:
+        if len(starts) * self.series > KEPT_CELLS:
             return self.windows.batches(starts, size)
         key = (starts.tobytes(), size)
         if key not in self._batches:

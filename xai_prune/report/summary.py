@@ -4,10 +4,10 @@ from typing import Any
 
 from xai_prune.analysis import cautions, comparisons, losses, reliance, statements, tables
 from xai_prune.analysis.findings import Findings
+from xai_prune.analysis.plain import plain
 from xai_prune.analysis.recommendation import Rule
 from xai_prune.analysis.verdict import Verdict
 from xai_prune.report import research
-from xai_prune.report.plain import plain
 from xai_prune.schema.results import Result
 
 

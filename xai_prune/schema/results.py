@@ -14,6 +14,7 @@ EPISODES = ("hits", "misses", "false_alarms", "upper_hits", "upper_false_alarms"
 """Counts of readings. The last two are for an alarm that the interval's upper bound raises."""
 NOTICEABLE = 0.01
 """A change in error by less than this share is none to speak of."""
+WEEK_SECONDS = 7 * 86_400
 NOTHING = np.empty(0, np.float32)
 
 Sums = NDArray[np.float64]

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib import metadata
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -33,6 +34,11 @@ def device_name(device: str) -> str:
 
         return torch.cuda.get_device_name()
     return f"{platform.machine()} CPU, {counted(cores(), 'thread')}"
+
+
+def versions(packages: Sequence[str]) -> dict[str, str]:
+    """Of those that are installed."""
+    return {name: each.version for name in packages for each in metadata.distributions(name=name)}
 
 
 def free_bytes(device: str) -> int:
