@@ -76,7 +76,7 @@ def spoiled(kind, sensor="a0", seed=0):
     return readings.assign(**{sensor: SPOILS[kind](readings[sensor], np.random.default_rng(seed))})
 
 
-def _weekend(rows, days):
+def weekend(rows, days):
     return np.isin(hourly(np.zeros((rows, len(IDS)))).index.day_of_week, days)[:, None]
 
 
@@ -84,7 +84,7 @@ NULLS = {
     "noise": lambda rng, shape: rng.normal(50, 5, shape),
     "heavy tails": lambda rng, shape: 50 + rng.standard_t(2, shape),
     "calendar": lambda rng, shape: (
-        20 * daily_cycle(shape[0]) * ~_weekend(shape[0], [4, 5]) + rng.normal(50, 3, shape)
+        20 * daily_cycle(shape[0]) * ~weekend(shape[0], [4, 5]) + rng.normal(50, 3, shape)
     ),
     "showers": lambda rng, shape: rng.exponential(2, shape) * (rng.random(shape) < 0.1),
     "gappy counts": lambda rng, shape: np.where(
