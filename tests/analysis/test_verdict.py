@@ -18,6 +18,7 @@ from tests.analysis.networks import (
     planted,
     study_of,
     wandering,
+    weekend,
 )
 from xai_prune.analysis import statements
 from xai_prune.analysis.findings import Findings
@@ -50,6 +51,30 @@ def test_a_few_days_of_a_noisy_cycle_do_not_make_sensors_seem_to_know_each_other
     assert (
         sum(study_of(hourly(each), horizon=0, seeds=1).needed().supported for each in counts) <= 2
     )
+
+
+@pytest.mark.parametrize("days_of_rest", [[4, 5], [4], [6], [3, 4]])
+def test_another_weekend_in_a_short_period_does_not_pass_for_knowledge(days_of_rest):
+    def verdict(days, first):
+        rows, rng = 24 * (first + days), np.random.default_rng(first)
+        cycle = 20 * daily_cycle(rows) * ~weekend(rows, days_of_rest)
+        readings = hourly(cycle + rng.normal(50, 3, (rows, 12)))[24 * first :]
+        return study_of(readings, horizon=0, seeds=1).needed()
+
+    assert not any(verdict(21, first).supported for first in (0, 2, 4, 5))
+
+
+def test_it_says_when_the_period_is_too_short_for_a_calendar():
+    short, enough = (cautions_of(study_of(planted(days=days))) for days in (23, 24))
+    assert "less than two weeks" in short
+    assert "less than two weeks" not in enough
+
+
+def test_it_names_sensors_whose_readings_were_filled_in():
+    readings = planted()
+    readings["filled"] = np.resize(5 * readings["a0"][:168].round(), len(readings))
+    [caution] = [each for each in study_of(readings).needed().cautions if "filled" in each]
+    assert "1 dropped sensor repeat earlier days exactly" in caution
 
 
 def test_sensors_that_only_drift_do_not_seem_to_know_each_other():

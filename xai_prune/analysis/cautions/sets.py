@@ -1,54 +1,27 @@
-"""Every reason to doubt a study or one of its sets. Test rows may raise one, and do no more."""
+"""Reasons to doubt one set."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from xai_prune.analysis import losses, tables
-from xai_prune.analysis.accuracy import pruned
 from xai_prune.analysis.findings import Findings
 from xai_prune.analysis.recommendation import Rule, better_than_all
 from xai_prune.analysis.statements import called, error_name, variable_names
 from xai_prune.schema.results import NOTICEABLE, Result
-from xai_prune.schema.runs import PERSISTENCE, RANDOM, UNPRUNED
+from xai_prune.schema.runs import RANDOM, UNPRUNED, Mask
 from xai_prune.wording import counted, figure, listed
 
-TRUSTED_SEEDS = 5
-TRUSTED_STEPS = 500
-STILL_FALLING = 0.05
 HELD = (0.85, 0.95)
 VALUE_SLACK = 0.05
-UNLIKE = 2.0
-"""A test period is unlike the rest if its share of high readings differs by this factor."""
 MUCH_WORSE = 0.1
 SMALL_GAP = 0.15
 """Of what a set saves. A larger gap to random sets is unproven only as they vary so much."""
+EXACT = 1e-5
+"""An error below this share of the readings is rounding."""
 LITTLE_VALUE, MANY = 0.25, 0.25
 """A share of one sensor's own value, and a share of the sensors."""
-
-
-def of_study(findings: Findings) -> list[str]:
-    preparation = findings.manifest.preparation
-    return [
-        *integrity(findings),
-        *preparation.notes,
-        *_periods(findings),
-        *_training(findings),
-        *_speedups(findings),
-    ]
-
-
-def integrity(findings: Findings) -> Iterator[str]:
-    manifest, again = findings.manifest, "Repeat its 'xai-prune analyze' command"
-    if (unfinished := len(manifest.runs) - len(findings.results)) or not manifest.complete:
-        lacking = f", with {counted(unfinished, 'run')} still to do" if unfinished else ""
-        yield f"This study is partial{lacking}, so its answer may change. {again} to finish it."
-    if damaged := findings.record.damaged:
-        yield f"These parts are damaged and left out: {listed(damaged)}. {again} to make them anew."
-    trained = [*findings.results, *filter(None, [findings.record.shared])]
-    if diverged := [each.run.name for each in trained if each.history.diverged]:
-        yield f"These runs diverged and are in no average: {listed(diverged)}."
 
 
 def of_set(findings: Findings, result: Result) -> list[str]:
@@ -63,6 +36,7 @@ def of_errors(findings: Findings, result: Result) -> Iterator[str]:
     floor, power, size = findings.floor, findings.settings.power, counted(result.run.kept, "sensor")
     if not floor:
         return
+    repeating = _repeat_the_calendar(floor)
     if (error := result.errors.error(power)) > (without := floor.errors.error(power)):
         yield (
             f"On test rows, the set of {size} is worse than no sensor at all: its "
@@ -70,12 +44,17 @@ def of_errors(findings: Findings, result: Result) -> Iterator[str]:
         )
     elif power == 1:
         ours, theirs = (tables.sensor_mae(each, findings.manifest) for each in (result, floor))
-        worse = np.flatnonzero(~result.mask & (ours > (1 + MUCH_WORSE) * theirs))
+        worse = np.flatnonzero(~result.mask & ~repeating & (ours > (1 + MUCH_WORSE) * theirs))
         if len(worse):
-            names = listed(
-                called(findings, findings.ids[each]) for each in worse[np.argsort(-ours[worse])]
-            )
+            names = _names(findings, worse[np.argsort(-ours[worse])])
             yield f"On test rows, the estimates are worse than with no sensor for {names}."
+    if (repeating := repeating & ~result.mask).any():
+        names = _names(findings, np.flatnonzero(repeating))
+        yield (
+            f"The test readings of {counted(repeating.sum(), 'dropped sensor')} repeat earlier "
+            f"days exactly, as those that a publisher has filled in do: {names}. Their errors "
+            "flatter the set, and say nothing of what a working sensor there would read."
+        )
     yield from _variables_lost(findings, result)
     held = tables.coverage(result, findings.settings)
     if held < HELD[0] or held > HELD[1]:
@@ -112,6 +91,18 @@ def is_confirmed(findings: Findings, rule: Rule, kept: int) -> bool:
     return bool(rule.is_met(on_test + (VALUE_SLACK if rule.kind == "value" else 0)).all())
 
 
+def _names(findings: Findings, sensors: Iterable[int]) -> str:
+    return listed(called(findings, findings.ids[each]) for each in sensors)
+
+
+def _repeat_the_calendar(floor: Result) -> Mask:
+    errors, readings = (
+        each.reshape(len(floor.mask), -1).sum(axis=1)
+        for each in (floor.errors.absolute, floor.errors.level)
+    )
+    return errors < EXACT * readings
+
+
 def _variables_lost(findings: Findings, result: Result) -> Iterator[str]:
     """The rule keeps every variable above its floor on validation rows only."""
     if findings.manifest.data.variables and findings.whole:
@@ -133,7 +124,7 @@ def _left_behind(findings: Findings, result: Result) -> Iterator[str]:
     has_value = whole < (1 - MUCH_WORSE) * floor
     behind = ~result.mask & has_value & (floor - ours < LITTLE_VALUE * (floor - whole))
     if findings.settings.power == 1 and behind.mean() >= MANY:
-        names = listed(called(findings, findings.ids[each]) for each in np.flatnonzero(behind))
+        names = _names(findings, np.flatnonzero(behind))
         yield (
             f"This set does next to nothing for {counted(behind.sum(), 'dropped sensor')}, whose "
             f"errors weigh little in the network's: {names}. If their unit differs, convert it."
@@ -173,68 +164,3 @@ def _folds(findings: Findings, result: Result) -> Iterator[str]:
             "This set does not hold throughout. Another choice, or no sensor, does clearly "
             f"better from {blocks}."
         )
-
-
-def _periods(findings: Findings) -> Iterator[str]:
-    preparation, floor = findings.manifest.preparation, findings.floor
-    remedy = (
-        "See the table of folds." if findings.manifest.folds else "--folds tests on every season."
-    )
-    if preparation.high_shares and floor:
-        *before, in_test = preparation.high_shares
-        usual = np.average(before, weights=np.diff(preparation.edges)[:2])
-        harder = (
-            floor.errors.error(findings.settings.power) / floor.val_error if floor.val_error else 1
-        )
-        if usual * UNLIKE < in_test or in_test * UNLIKE < usual:
-            yield (
-                f"The test period is unlike the rest: {in_test:.1%} of its readings are among the "
-                f"highest, against {usual:.1%} before it. {remedy}"
-            )
-        elif not 1 / UNLIKE < harder < UNLIKE:
-            yield (
-                f"The test period is unlike the rest: without sensors, its error is {harder:.1f} "
-                f"times that of the validation period. {remedy}"
-            )
-
-
-def _training(findings: Findings) -> Iterator[str]:
-    metrics, whole, floor = findings.metrics, findings.whole, findings.floor
-    if whole and floor:
-        error, without = (each.errors.error(findings.settings.power) for each in (whole, floor))
-        if findings.support.holds and error > without:
-            yield "The test rows disagree: there, all sensors do worse than none."
-        repeated = metrics.loc[metrics["method"] == PERSISTENCE, findings.settings.metric].mean()
-        if error > (1 + NOTICEABLE) * repeated:
-            yield "With every sensor the model loses to repeating the last reading."
-    if reason := _why_too_short(findings):
-        yield f"Training was too short to trust: {reason}. Start a new study with more --epochs."
-    if (seeds := pruned(metrics).groupby(["method", "kept"]).size().min()) < TRUSTED_SEEDS:
-        yield (
-            f"With just {counted(seeds, 'seed')}, only large differences can show. "
-            "Repeat the command with --seeds 10 to add more."
-        )
-
-
-def _speedups(findings: Findings) -> Iterator[str]:
-    trained = [*findings.results, *filter(None, [findings.record.shared])]
-    causes = {name: cause for each in trained for name, cause in each.failed_speedups.items()}
-    for name, cause in causes.items():
-        yield (
-            f"{name} failed its check ({cause}), so training went on without it and took longer. "
-            "'xai-prune doctor' on that machine prints what a bug report needs."
-        )
-
-
-def _why_too_short(findings: Findings) -> str:
-    settings, train_steps = findings.settings, findings.manifest.preparation.edges[1]
-    trained = findings.whole if settings.per_set else findings.record.shared
-    if not trained or len(epochs := trained.history.epochs) < settings.epochs:
-        return ""
-    per_epoch = settings.epoch_steps or train_steps / settings.batch_size
-    if (steps := round(settings.epochs * per_epoch)) < TRUSTED_STEPS:
-        return f"it took only {counted(steps, 'step')}"
-    if len(epochs) > 2 and epochs[-1].val_mae < (1 - STILL_FALLING) * epochs[-2].val_mae:
-        fall = 1 - epochs[-1].val_mae / epochs[-2].val_mae
-        return f"the error still fell by {fall:.0%} in the last epoch"
-    return ""
