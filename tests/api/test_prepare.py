@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import xai_prune as xp
+from tests.analysis.networks import daily_cycle, hourly, study_of
 from tests.helpers import analyze, command, network
 
 SIZES = {"window": 4, "horizon": 3}
@@ -32,6 +33,14 @@ def test_windows_equal_a_plain_z_score_of_the_training_rows(split, edges):
         np.testing.assert_array_equal(part.seen, ~np.isnan(spans[:, :4]))
         np.testing.assert_allclose(part.unscale(part.y), part.targets, rtol=1e-5)
     assert parts.test.times[0] == data.times[edges[1] + 3]
+
+
+def test_at_horizon_0_it_drops_the_calendar_where_a_study_does():
+    readings = hourly(20 * daily_cycle(240) + np.random.default_rng(0).normal(50, 3, (240, 12)))
+    study = study_of(readings, horizon=0)
+    assert not study.settings.calendar
+    ours, theirs = xp.prepare(readings, horizon=0).test, study.prepare().test
+    np.testing.assert_array_equal(ours.x, theirs.x)
 
 
 def test_no_window_crosses_a_gap_and_a_batch_is_a_part():

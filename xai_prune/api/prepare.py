@@ -13,10 +13,12 @@ from xai_prune.data.io.listings import read_ids
 from xai_prune.data.options import DataOptions
 from xai_prune.errors import InputError
 from xai_prune.experiment.config import gather, resolve
+from xai_prune.experiment.contest import with_better_calendar
 from xai_prune.preprocessing.prepared import PreparedData
 from xai_prune.preprocessing.scaling import INPUT_BOUND, SUSPECT_ZERO
 from xai_prune.preprocessing.windows import Values, Windows
 from xai_prune.schema.runs import Mask
+from xai_prune.selection.problem import Problem
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,7 +133,7 @@ class Parts(NamedTuple):
 
     @classmethod
     def from_prepared(cls, prepared: PreparedData) -> "Parts":
-        split, everyone = prepared.split, np.ones(len(prepared.fitted["mean"]), dtype=bool)
+        split, everyone = prepared.split, np.ones(prepared.series, dtype=bool)
         parts = (split.train, split.validation, split.test)
         return cls(*(Part(prepared, starts, everyone) for starts in parts))
 
@@ -140,7 +142,8 @@ def prepare(data: Any = None, **options: Any) -> Parts:
     """The split and the scaled windows that `analyze` would use: `train, validation, test`.
 
     No window crosses a gap or the edge of its part. Scales and the calendar profile come from the
-    training rows. Outside the paper preset, `x` and `y` are residuals from that profile.
+    training rows. Outside the paper preset, `x` and `y` are residuals from that profile,
+    unless at horizon 0 validation prefers residuals from the mean.
 
     Args:
         data: What `load` returns or accepts.
@@ -152,7 +155,9 @@ def prepare(data: Any = None, **options: Any) -> Parts:
     """
     options = gather(options | {"data": data}, config=None)
     dataset, _ = sources.from_options(options)
-    return Parts.from_prepared(PreparedData(dataset, resolve(options, dataset).settings))
+    config = resolve(options, dataset)
+    problem = Problem(PreparedData(dataset, config.settings))
+    return Parts.from_prepared(with_better_calendar(dataset, options, config, problem)[1].prepared)
 
 
 def _batch_first(values: NDArray[Any]) -> NDArray[Any]:

@@ -1,17 +1,21 @@
-"""Trains each contender under changing masks, and lets validation choose the study's model."""
+"""Lets validation choose the study's calendar, and its model among the trained contenders."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from xai_prune.data.dataset import Dataset
 from xai_prune.errors import InputError
 from xai_prune.evaluation.scoring import evaluate, validate
 from xai_prune.experiment.config import Config
 from xai_prune.experiment.sets import LearnedRanking, shared_model
+from xai_prune.nn import linear
 from xai_prune.nn.forecaster import Predictor, TrainedModel
-from xai_prune.preprocessing.prepared import TEST
+from xai_prune.preprocessing.prepared import TEST, PreparedData
 from xai_prune.schema.results import Result
 from xai_prune.schema.runs import Mask, Run
 from xai_prune.schema.store import StudyStore
@@ -20,8 +24,22 @@ from xai_prune.selection.problem import Problem
 from xai_prune.training.backends.local import Backend
 from xai_prune.training.job import Callback, TrainingJob
 
+CLEARLY_BETTER = 0.99
 SHARES = (0.1, 0.25, 0.5, 0.75, 1)
 """Of the network, at which the contenders are compared."""
+
+
+def with_better_calendar(
+    data: Dataset, options: Mapping[str, Any], config: Config, problem: Problem
+) -> tuple[Config, Problem]:
+    """At horizon 0 the kept sensors may say all that a profile does, and without its noise."""
+    if config.settings.horizon or "calendar" in options or config.settings.preset == "paper":
+        return config, problem
+    contenders = {name: replace(each, calendar=False) for name, each in config.contenders.items()}
+    plain = replace(config, contenders=contenders)
+    without = Problem(PreparedData(data, plain.settings), problem.rules)
+    is_better = linear.validation_loss(without) < CLEARLY_BETTER * linear.validation_loss(problem)
+    return (plain, without) if is_better else (config, problem)
 
 
 def train_shared(

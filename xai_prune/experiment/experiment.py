@@ -5,7 +5,6 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import metadata
 from typing import Any
 
 from xai_prune import nn
@@ -15,10 +14,10 @@ from xai_prune.data.dataset import Dataset
 from xai_prune.errors import InputError
 from xai_prune.experiment import capacity, constraints, effort, folds
 from xai_prune.experiment.config import Config, module_digest, resolve
+from xai_prune.experiment.contest import with_better_calendar
 from xai_prune.experiment.plan import allowed_levels, planned_runs
 from xai_prune.experiment.progress import ProgressBar
 from xai_prune.experiment.runner import Runner
-from xai_prune.nn import linear
 from xai_prune.nn.forecaster import Forecaster
 from xai_prune.options import build
 from xai_prune.preprocessing.facts import data_facts, preparation
@@ -32,7 +31,6 @@ from xai_prune.settings import Plan, ReportOptions
 from xai_prune.training.backends import machine
 from xai_prune.training.backends.local import MOST_LANES, Backend, LocalBackend
 
-CLEARLY_BETTER = 0.99
 LIBRARIES = ("xai-prune", "torch", "numpy", "pandas")
 
 
@@ -72,8 +70,8 @@ class Experiment:
             facts.fingerprint,
         )
         problem = Problem(PreparedData(data, settings, fitted if is_same else None), rules)
-        if not (stored or settings.horizon or "calendar" in options or settings.preset == "paper"):
-            config, problem = _with_better_calendar(data, config, problem)
+        if not stored:
+            config, problem = with_better_calendar(data, options, config, problem)
             settings = config.settings
         fitting = capacity.check_models(config, problem.prepared.fitted, device, not elsewhere)
 
@@ -96,11 +94,7 @@ class Experiment:
             preparation(problem.prepared),
             runs,
             elsewhere or machine.device_name(device),
-            {
-                each.name: each.version
-                for name in LIBRARIES
-                for each in metadata.distributions(name=name)
-            },
+            machine.versions(LIBRARIES),
             rules=rules,
             own_sets=own_sets,
             tolerance=plan.tolerance,
@@ -166,17 +160,6 @@ class Experiment:
             for kept in sorted({self.problem.sensors, *sizes}, reverse=True)
         ]
         return [row for task in tasks for row in backend.each([task])]
-
-
-def _with_better_calendar(
-    data: Dataset, config: Config, problem: Problem
-) -> tuple[Config, Problem]:
-    """At horizon 0 the kept sensors may say all that a profile does, and without its noise."""
-    contenders = {name: replace(each, calendar=False) for name, each in config.contenders.items()}
-    plain = replace(config, contenders=contenders)
-    without = Problem(PreparedData(data, plain.settings), problem.rules)
-    is_better = linear.validation_loss(without) < CLEARLY_BETTER * linear.validation_loss(problem)
-    return (plain, without) if is_better else (config, problem)
 
 
 def _devices(plan: Plan, executor: Executor | None, model: str | None) -> tuple[str, str, bool]:
