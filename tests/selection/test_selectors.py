@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,6 +64,20 @@ def test_qr_equals_pivoting_on_the_singular_vectors_of_the_resample(seed):
     vectors = np.linalg.svd(values.repeat(repeats, axis=0), full_matrices=False)[2][:4]
     pivots = linalg.qr(vectors, pivoting=True)[2]
     assert order("qr", sample_of(values, repeats=repeats), 4) == pivots[:4].tolist()
+
+
+def test_in_a_large_network_only_a_selector_that_stops_early_runs_again(monkeypatch):
+    monkeypatch.setattr("xai_prune.selection.problem.NESTED_DEPTH", 4)
+    problem, depths = make_problem(), {"correlation": [], "greedy": []}
+    for name, asked in depths.items():
+
+        def score(sample, count, asked=asked):
+            asked.append(count)
+            return np.arange(10.0)
+
+        for count in (2, 3, 6, 9):
+            problem.scores(dataclasses.replace(SELECTORS[name], score=score), 0, count)
+    assert depths == {"correlation": [10], "greedy": [4, 8, 10]}
 
 
 def test_random_is_uniform_and_follows_the_seed():

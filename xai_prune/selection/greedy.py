@@ -71,4 +71,5 @@ SELECTOR = Selector(
     score,
     nested=True,
     deterministic=True,
+    stops_early=True,
 )

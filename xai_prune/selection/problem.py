@@ -16,7 +16,7 @@ from xai_prune.selection.sample import Sample
 from xai_prune.selection.selector import Scores, Selector, affordable_scores
 
 NESTED_DEPTH = 512
-"""A nested selector ranks at least this many sensors at a time."""
+"""A selector that stops early ranks at least this many sensors at a time."""
 
 Value = TypeVar("Value")
 
@@ -60,8 +60,8 @@ class Problem:
 
     def scores(self, selector: Selector, seed: int, count: int) -> Scores:
         """[sensor] for a set of `count`."""
-        depth = count
-        if selector.nested:
+        depth = self.sensors if selector.nested else count
+        if selector.stops_early:
             depth = min(self.sensors, NESTED_DEPTH * math.ceil(count / NESTED_DEPTH))
 
         def score(sample: Sample, _: int) -> Scores:

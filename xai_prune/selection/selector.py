@@ -28,6 +28,8 @@ class Selector:
     """Whether its order is the same for any number, so that one call serves every size."""
     deterministic: bool = False
     """Whether it varies only with the resample of days."""
+    stops_early: bool = False
+    """Whether a nested one ranks little more than the number, to save time in a large network."""
 
     @classmethod
     def from_function(cls, name: str, function: Callable[..., Any]) -> "Selector":
