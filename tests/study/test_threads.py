@@ -20,7 +20,8 @@ from xai_prune.cli import main
 from xai_prune.training.trainer import Trainer
 
 def run(trainer, run=Trainer.run, **options):
-    os.write(1, f"lane {threading.get_ident()} {trainer.job.runs[0].method}\\n".encode())
+    runs = trainer.job.runs
+    os.write(1, f"{threading.get_ident()} {len(runs)} in a lane\\n".encode())
     run(trainer, **options)
 
 Trainer.run = run
@@ -45,8 +46,10 @@ def test_lanes_survive_ctrl_c_and_resume_to_the_same_results(tmp_path):
     with start(tmp_path / "whole") as process:
         printed, said = process.communicate()
     assert process.returncode == 0, said
-    lanes = [line.split() for line in printed.splitlines() if line.startswith("lane")]
-    assert len({thread for _, thread, method in lanes if method != "shared"}) >= 2
+    lanes = [line.split() for line in printed.splitlines() if line.endswith("in a lane")]
+    shared, one, other = lanes[:3]
+    assert one[0] != other[0]
+    assert [shared[1], one[1], other[1]] == ["1", "3", "3"]
 
     with start(tmp_path / "parts") as process:
         while process.poll() is None and not [*tmp_path.glob("parts/runs/*-k3-*/checkpoint*")]:

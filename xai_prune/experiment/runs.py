@@ -137,7 +137,10 @@ class RunMaker:
         self.progress.skip((len(runs) - len(waiting)) * effort.training(settings, self.problem))
         if waiting:
             precision, forecaster = self.config.plan.precision, self._forecaster(runs[0])
-            job = TrainingJob(forecaster, settings, waiting, masks, precision, score_run)
+            planned = self.store.load_manifest().runs  # levels may have been added since
+            trained = [run for run in planned if effort.is_trained(run, settings)]
+            places = {run: place for place, run in enumerate(trained)}
+            job = TrainingJob(forecaster, settings, waiting, masks, precision, score_run, places)
             self.backend.train([job], self.store, self.progress)
             self.progress.advance(len(waiting) * effort.scoring(self.problem))
 

@@ -1,7 +1,7 @@
 """What a backend is asked to train, and how it reports. Needs no torch."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from xai_prune.nn.forecaster import Forecaster, Predictor
@@ -23,6 +23,8 @@ class TrainingJob:
     precision: str
     score: Callable[[Problem, Predictor, Run, Mask], Result]
     """What turns a trained model into its result."""
+    places: Mapping[Run, int] = field(default_factory=dict)
+    """If the runs may be shared out among lanes: each one's place among the study's trainings."""
 
 
 class Callback(Protocol):

@@ -1,7 +1,6 @@
 """What a backend is, and the one that works in this process."""
 
 import threading
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -38,7 +37,7 @@ class LocalBackend:
     def train(self, jobs: Sequence[TrainingJob], store: RunStore, callback: Callback) -> None:
         from xai_prune.training.trainer import Trainer
 
-        if len(jobs) == 1 and jobs[0].settings.per_set and len(jobs[0].runs) > 1:
+        if len(jobs) == 1 and jobs[0].places and len(jobs[0].runs) > 1:
             jobs = _in_lanes(jobs[0], self.lanes)
         lanes, stoppable = min(self.lanes, len(jobs)), _Stoppable(callback)
 
@@ -57,11 +56,11 @@ class LocalBackend:
 
 
 def _in_lanes(job: TrainingJob, lanes: int) -> list[TrainingJob]:
-    """A run's lane follows from its name, so a resumed study has the same stacks."""
-    lane = {
-        run: (zlib.crc32(f"{run.method}{run.kept}".encode()) + run.seed) % lanes for run in job.runs
-    }
-    return [replace(job, runs=[run for run in job.runs if lane[run] == n]) for n in range(lanes)]
+    """Dealt in turn. Finished runs keep their places, so a resumed study has the same stacks."""
+    return [
+        replace(job, runs=[run for run in job.runs if job.places[run] % lanes == lane])
+        for lane in range(lanes)
+    ]
 
 
 @dataclass(frozen=True)
