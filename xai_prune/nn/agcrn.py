@@ -69,21 +69,14 @@ class AGCRN:
 
     def forecast(self, weights: Weights, inputs: Inputs, engine: Engine) -> Tensor:
         """As `Network.forecast`, for readings that have no NaN."""
-        embeddings, readings = weights["embeddings"], inputs.readings
-        graph = adjacency(embeddings)
+        readings = inputs.readings
+        graph = engine.from_weights("graph", lambda: adjacency(weights["embeddings"]))
         shared = readings if inputs.suspect is None else readings.masked_fill(inputs.suspect, 0)
         mixed = (graph @ shared.flatten(2)).view_as(readings)
         features = torch.stack([readings, mixed, *self._calendar_features(inputs)], dim=-1)
         # Padding sensors come after the softmax, and have neither weights nor edges.
         signal = engine.cast(features.transpose(2, 3).contiguous(), 1, 4).flatten(0, 1)
-        embeddings = engine.cast(embeddings, 1, 2)
-        layers = [
-            LayerWeights(
-                self._convolution(embeddings, weights[f"layer{depth}.gates"], depth, engine),
-                self._convolution(embeddings, weights[f"layer{depth}.candidate"], depth, engine),
-            )
-            for depth in range(self.settings.layers)
-        ]
+        layers = engine.from_weights("layers", lambda: self._layers(weights, engine))
         state = last_state(engine.cast(graph, 1, 2), signal, layers, engine)
         state = state.unflatten(0, (len(readings), -1))[:, : self.sensors].to(readings.dtype)
         return state @ weights["readout"][:, None] + weights["readout_bias"][:, None, None]
@@ -99,6 +92,16 @@ class AGCRN:
             *inputs.clock[:, None].unbind(-1)[:3],
         ]
         return [feature.expand_as(inputs.readings) for feature in features]
+
+    def _layers(self, weights: Weights, engine: Engine) -> list[LayerWeights]:
+        embeddings = engine.cast(weights["embeddings"], 1, 2)
+        return [
+            LayerWeights(
+                self._convolution(embeddings, weights[f"layer{depth}.gates"], depth, engine),
+                self._convolution(embeddings, weights[f"layer{depth}.candidate"], depth, engine),
+            )
+            for depth in range(self.settings.layers)
+        ]
 
     def _convolution(
         self, embeddings: Tensor, pool: Tensor, depth: int, engine: Engine
