@@ -82,6 +82,20 @@ def series_name(ids: Sequence[str], variables: Sequence[str], series: int) -> st
     """
     >>> series_name(["a", "b"], [], 1), series_name(["a", "b"], ["NO2", "O3"], 1)
     ('b', 'a (O3)')
+    >>> series_name(["11"], ["8", "35"], 1)
+    '11 (variable 35)'
     """
     sensor, variable = divmod(series, max(1, len(variables)))
-    return f"{ids[sensor]} ({variables[variable]})" if variables else ids[sensor]
+    if not variables:
+        return ids[sensor]
+    return f"{ids[sensor]} ({variable_names([variables[variable]])})"
+
+
+def variable_names(names: list[str]) -> str:
+    """A publisher's code would read as a count, or as a sensor's id.
+
+    >>> variable_names(["NO2", "O3"]), variable_names(["8"])
+    ('NO2 and O3', 'variable 8')
+    """
+    noun = "variable " if len(names) == 1 else "variables "
+    return (noun if names[0].isdigit() else "") + in_words(names)

@@ -70,6 +70,12 @@ def test_it_says_when_the_period_is_too_short_for_a_calendar():
     assert "less than two weeks" not in enough
 
 
+def test_an_own_set_that_is_too_small_does_not_hide_the_size_that_is_enough():
+    small, enough = (cautions_of(study_of(planted(), own=own)) for own in ("a0,b0", "a0,b0,c0"))
+    assert "To keep 90% of the value takes 3 sensors" in small
+    assert "your own set" not in enough
+
+
 def test_it_names_sensors_whose_readings_were_filled_in():
     readings = planted()
     readings["filled"] = np.resize(5 * readings["a0"][:168].round(), len(readings))

@@ -42,7 +42,7 @@ def test_the_curve_has_every_size_and_bends_at_the_planted_one(stored):
     assert gains[1:4].min() > 5 * gains[4:].max()
     assert set(ENTRIES) <= set(study.recommended())
     assert len(study.recommended()) == curve.query("val_value_kept >= 0.9")["kept"].min()
-    assert not study.needed().cautions
+    assert ["less than two weeks" in each for each in study.needed().cautions] == [True]
 
 
 @pytest.mark.parametrize("tolerance", [0.5, 3, 40])
@@ -165,7 +165,7 @@ def test_validation_chooses_the_model(training, winner):
 
 def test_a_linear_model_that_does_as_well_is_named():
     options = {"model": "lite", "epochs": 1, "epoch_steps": 150, "seeds": 1, "methods": "learned"}
-    assert "A linear model does as well" in " ".join(
+    assert "A linear model does at least as well" in " ".join(
         xp.analyze(ROADS, False, quiet=True, **options).verdict()
     )
 

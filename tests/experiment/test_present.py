@@ -201,6 +201,34 @@ def test_a_rare_variable_keeps_a_station(model):
     assert filled.groupby("variable")["sensor"].nunique().to_dict() == table["sensors"].to_dict()
 
 
+def test_a_largest_error_needs_one_variable():
+    with pytest.raises(xp.InputError, match="several variables"):
+        xp.analyze(pollutants(), False, max_error=5, **NOW)
+    study = xp.analyze(pollutants(), False, **NOW)
+    for limit in ("max_error", "tolerance"):
+        with pytest.raises(xp.InputError, match="one variable alone"):
+            study.needed(**{limit: 5})
+
+
+def test_a_variable_that_the_others_carry_over_the_rule_is_named():
+    """One station has four variables of its own, which keep all of their value with it."""
+    rng, readings = np.random.default_rng(3), pollutants().drop(columns=["SO2", "O3"], level=1)
+    readings += rng.normal(0, 6, readings.shape)
+    for name in "WXYZ":
+        readings["a0", name] = weather(rng, 1)
+    study = xp.analyze(readings, False, **NOW)
+    share = study.by_variable().loc["NO2", "value_kept"]
+    assert share < 0.7 < study.needed().value_kept
+    assert f"it is only {share:.0%} for NO2." in " ".join(study.needed().cautions)
+
+
+def test_one_variable_that_is_worse_than_its_floor_at_a_station_is_named():
+    readings = pollutants()
+    readings.loc[TIMES[2400] :, ("b1", "O3")] = 83 + np.random.default_rng(0).normal(0, 1, 600)
+    study = xp.analyze(readings, False, never_keep="b1", **NOW)
+    assert "no sensor for O3 at 1 sensor: b1." in " ".join(study.needed().cautions)
+
+
 def test_a_variables_unit_changes_nothing_but_its_own_errors():
     small, large = (xp.analyze(pollutants(scale), False, **NOW) for scale in (1, 1024))
     assert small.recommended() == large.recommended()

@@ -1,3 +1,4 @@
+from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
@@ -27,6 +28,9 @@ def test_a_bare_node_trains_and_a_machine_without_torch_reports(tmp_path):
     assert "left" in trained.stderr
     assert not (tmp_path / "study/report.html").exists()
 
+    refused = command("report", "study", blocked=REPORT_PACKAGES, cwd=tmp_path)
+    assert (refused.returncode, "another machine" in refused.stderr) == (2, True)
+
     (tmp_path / "speeds.csv").unlink()
     reported = command("report", "study", blocked=["torch"], cwd=tmp_path)
     assert reported.returncode == 0, reported.stderr
@@ -40,6 +44,10 @@ def test_a_bare_node_trains_and_a_machine_without_torch_reports(tmp_path):
 def test_help_loads_no_heavy_package():
     shown = command("analyze", "--help", blocked=["numpy", "pandas", "torch"])
     assert "--prune" in shown.stdout
+
+
+def test_it_tells_its_version():
+    assert command("--version").stdout == f"xai-prune {metadata.version('xai-prune')}\n"
 
 
 def test_bad_input_exits_with_2_and_no_traceback(tmp_path):

@@ -89,7 +89,7 @@ def _own_sets(findings: Findings) -> list[str]:
 def _linear(findings: Findings, kept: int) -> list[str]:
     ours = findings.sets[kept].val_error
     return [
-        f"A linear model does as well as {findings.settings.model} here (validation error "
+        f"A linear model does at least as well as {findings.settings.model} here (validation error "
         f"{figure(each.val_error, 4)} against {figure(ours, 4)}), and --model linear takes seconds."
         for each in findings.results
         if (each.run.method, each.run.kept) == (LINEAR_REFERENCE, kept)

@@ -18,6 +18,7 @@ CLEARLY_MORE = 1.1
 """A set that keeps this share of the value shows that the model misuses some of all sensors."""
 STRONGEST_CORRELATION = 0.5
 """Between the gains of consecutive blocks. Allowing for more, a short period could show nothing."""
+ONE_VARIABLE = "Study one variable alone, by --where or --value-column, and give --max-error there."
 
 
 class Support(NamedTuple):
@@ -40,6 +41,11 @@ class Rule(NamedTuple):
         cls, manifest: Manifest, tolerance: float | None = None, max_error: float | None = None
     ) -> "Rule":
         """Those that are given now win over those that the study was made with."""
+        if max_error is not None and manifest.data.variables:
+            raise InputError(
+                "--max-error is in the data's unit, and this study has several variables. "
+                f"{ONE_VARIABLE}"
+            )
         if tolerance is None and max_error is None:
             tolerance, max_error = manifest.tolerance, manifest.max_error
         if tolerance is not None and max_error is not None:
@@ -47,7 +53,12 @@ class Rule(NamedTuple):
         if tolerance is not None and not manifest.settings.horizon:
             raise InputError(
                 "At horizon 0 all sensors have no error, so --tolerance has nothing to be a "
-                "percentage of. Give --max-error, in the data's unit."
+                "percentage of. "
+                + (
+                    ONE_VARIABLE
+                    if manifest.data.variables
+                    else "Give --max-error, in the data's unit."
+                )
             )
         if tolerance is not None:
             return cls("tolerance", tolerance)

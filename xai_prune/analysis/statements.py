@@ -11,7 +11,7 @@ from xai_prune.analysis.findings import Findings
 from xai_prune.analysis.recommendation import Rule
 from xai_prune.schema.results import Result
 from xai_prune.schema.study import Manifest
-from xai_prune.wording import counted, duration, figure, in_words, listed
+from xai_prune.wording import counted, duration, figure, listed, printable, variable_names
 
 
 def question(manifest: Manifest) -> str:
@@ -44,7 +44,7 @@ def amount(findings: Findings, value: float, variable: str | None = None) -> str
 def called(findings: Findings, sensor: str) -> str:
     names = findings.manifest.data.names
     name = names[findings.ids.index(sensor)] if names else ""
-    return listed([f"{name} ({sensor})" if name and name != sensor else sensor])
+    return printable(f"{name} ({sensor})" if name and name != sensor else sensor)
 
 
 def unsupported(findings: Findings) -> list[str]:
@@ -219,16 +219,6 @@ def constraints(findings: Findings) -> str:
     return f"Every set {'; '.join(clauses)}." if clauses else ""
 
 
-def variable_names(names: list[str]) -> str:
-    """A publisher's code would read as a count.
-
-    >>> variable_names(["NO2", "O3"]), variable_names(["8"])
-    ('NO2 and O3', 'variable 8')
-    """
-    noun = "variable " if len(names) == 1 else "variables "
-    return (noun if names[0].isdigit() else "") + in_words(names)
-
-
 def _episodes(findings: Findings, result: Result, row: dict[str, Any]) -> list[str]:
     episodes = row["hits"] + row["misses"]
     if math.isnan(episodes):
@@ -239,8 +229,9 @@ def _episodes(findings: Findings, result: Result, row: dict[str, Any]) -> list[s
         return [f"The test rows hold no reading {high} there, so episodes are untested."]
     counts = "in a sample of the test rows " if result.sampled else ""
     what = "target" if findings.settings.horizon > 1 else "reading"
+    verb = "was" if episodes == 1 else "were"
     return [
-        f"Of the {counted(episodes, what)} {counts}there that were {high}, the estimates catch "
+        f"Of the {counted(episodes, what)} {counts}there that {verb} {high}, the estimates catch "
         f"{row['hits'] / episodes:.0%}, with {counted(row['false_alarms'], 'false alarm')}. An "
         f"alarm on the interval's upper bound catches {row['upper_hits'] / episodes:.0%}, with "
         f"{row['upper_false_alarms']:,.0f}."
@@ -251,7 +242,7 @@ def _judged(findings: Findings, rule: Rule, value: float) -> str:
     if rule.kind == "tolerance":
         return f"a rise of {value:z.1f}%"
     if rule.kind == "max_error":
-        return figure(value) if findings.manifest.data.variables else amount(findings, value)
+        return amount(findings, value)
     if math.isnan(value):
         return "no value to keep"
     # Rounded down, so that a set that just misses the rule is not shown as meeting it.

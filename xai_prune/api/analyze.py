@@ -1,6 +1,5 @@
 """`analyze`: check the whole request, do what the study lacks, then write its report."""
 
-import importlib.util
 import os
 from concurrent.futures import Executor
 from contextlib import nullcontext, suppress
@@ -9,8 +8,7 @@ from typing import Any, Literal
 
 from xai_prune.analysis.statements import question
 from xai_prune.api import sources
-from xai_prune.api.study import Study
-from xai_prune.errors import InputError
+from xai_prune.api.study import Study, check_report_packages
 from xai_prune.experiment.config import gather
 from xai_prune.experiment.experiment import Experiment
 from xai_prune.experiment.progress import ProgressBar
@@ -20,8 +18,6 @@ from xai_prune.study.files import DamagedError
 from xai_prune.study.folder import StudyFolder
 from xai_prune.study.memory import MemoryStore
 from xai_prune.wording import in_words
-
-REPORT_PACKAGES = ("geopandas", "jinja2", "xstatic")
 
 
 def analyze(
@@ -66,6 +62,8 @@ def analyze(
             fitted = folder.load_inputs()
     dataset, reading = sources.from_options(options)
     experiment = Experiment.from_options(dataset, options, executor, stored, fitted)
+    if folder and stored:
+        folder.refuse_another(experiment.manifest)
     store, progress = folder or MemoryStore(experiment.manifest), ProgressBar(quiet)
     _introduce(experiment, progress)
     with (
@@ -97,11 +95,7 @@ def _introduce(experiment: Experiment, progress: ProgressBar) -> None:
 
 
 def _check_report_is_possible(options: dict[str, Any]) -> None:
-    if absent := [name for name in REPORT_PACKAGES if not importlib.util.find_spec(name)]:
-        raise InputError(
-            f"The report needs {', '.join(absent)}. Install them, or train with --no-report "
-            "and run 'xai-prune report' on another machine."
-        )
+    check_report_packages()
     if "basemap" in options:
         from xai_prune.plotting.maps.tiles import tiles
 

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
 
 class _Plots:
-    """Each plot is drawn on `ax`, or else on a new figure, and returns its axes."""
-
     def __init__(self, simulated: bool) -> None:
         self._simulated = simulated
 
@@ -63,7 +61,11 @@ class _Plots:
 
 
 class StudyPlots(_Plots):
-    """`keep`, `method` and `seed` are as for `Study.by_sensor`."""
+    """Each plot is drawn on `ax`, or else on a new figure, and returns its axes.
+
+    `keep`, `method` and `seed` name a set; see `Study`. Beneath a map, `roads` draws lines or areas
+    from a file or a GeoDataFrame, and `basemap` tiles, as in `xai-prune figures --help`.
+    """
 
     def __init__(self, study: "Study") -> None:
         super().__init__(study.data.simulated)

@@ -1,5 +1,6 @@
 """A study, for reading. Its questions are in the modules of its base classes, by topic."""
 
+import importlib.util
 import json
 import os
 from pathlib import Path
@@ -24,6 +25,16 @@ if TYPE_CHECKING:
     import folium
 
     from xai_prune.api.plots import StudyPlots
+
+REPORT_PACKAGES = ("geopandas", "jinja2", "xstatic")
+
+
+def check_report_packages() -> None:
+    if absent := [name for name in REPORT_PACKAGES if not importlib.util.find_spec(name)]:
+        raise InputError(
+            f"The report needs {', '.join(absent)}. Install them, or train with --no-report "
+            "and run 'xai-prune report' on another machine."
+        )
 
 
 class Study(Predictions, Consequences, Comparisons, Geography):
@@ -114,6 +125,7 @@ class Study(Predictions, Consequences, Comparisons, Geography):
         >>> study.write_report().name
         'report.html'
         """
+        check_report_packages()
         from xai_prune.report.page import render
 
         folder = StudyFolder(self.path)

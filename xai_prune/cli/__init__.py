@@ -1,7 +1,7 @@
 """The `xai-prune` command. Commands import heavy packages only when they run."""
 
 import sys
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -32,6 +32,23 @@ PANELS: dict[str, list[Any]] = {
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        say(f"xai-prune {metadata.version('xai-prune')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """The commands that put a question to a stored study. Each shows its one verdict."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -80,6 +81,7 @@ def why(
     data: Data = None,
 ) -> None:
     """Why this sensor? What its failure adds, who relies on it, and what could replace it."""
+    from xai_prune.analysis.statements import called
     from xai_prune.data.ids import match
 
     opened = _open(study, data)
@@ -92,11 +94,12 @@ def why(
         shown = table.iloc[[place]]
     say(*opened.remarks(keep), "")
     for row in shown.itertuples():
+        name = called(opened.findings, row.Index)
         if not row.selected:
-            say(f"{row.Index}: dropped, covered by {listed(row.covered_by) or 'none'}")
+            say(f"{name}: dropped, covered by {listed(row.covered_by) or 'none'}")
             continue
-        substitutes = [f"{name} ({share:.0%})" for name, share in row.substitutes.items()]
-        say(f"{row.Index}: kept; if it fails, the MAE changes by {row.added_mae:+z.4f}")
+        substitutes = [f"{other} ({share:.0%})" for other, share in row.substitutes.items()]
+        say(f"{name}: kept; if it fails, the MAE changes by {row.added_mae:+z.4f}")
         if row.Index in values.index:
             say(
                 "  its share:    {value:z.1%} ± {error:.1%} of the value".format_map(
@@ -120,13 +123,15 @@ def risks(study: Folder, keep: Keep = None, data: Data = None) -> None:
     )
     if hours["peak"].any():
         say_table("Error in the peak hours of the day", hours[hours.pop("peak")])
-    say_table("The dropped sensors whose MAE rises most", opened.losers(keep).head(WORST))
+    losers = opened.losers(keep).head(WORST).rename(partial(statements.called, opened.findings))
+    say_table("The dropped sensors whose MAE rises most", losers)
     say_table(
         "The worst failures of kept sensors",
         failures.assign(sensors=failures["sensors"].map(listed)),
     )
     if opened.findings.manifest.folds:
-        shown = ["start", "end", "kept", "in_common", "mae_dropped", "recommended_mae_dropped"]
+        shown = ["start", "end", "kept", "in_common", "error", "recommended_error"]
+        shown += ["mae_dropped", "recommended_mae_dropped"]
         say_table("A fresh choice in each fold, beside the study's set", opened.folds()[shown])
     say(*statements.risks(opened.findings, opened.result(keep, whole=True)))
 

@@ -81,9 +81,10 @@ def _print_summary(study: "Study") -> None:
     from xai_prune.analysis.comparisons import overview
 
     verdict = study.needed()
+    scaled = ", with the variables scaled alike" if study.data.variables else ""
     say("")
     say_table(
-        f"Mean test {study.settings.metric.upper()} over seeds, by sensors kept",
+        f"Mean test {study.settings.metric.upper()} over seeds, by sensors kept{scaled}",
         overview(study.findings),
     )
     say(*verdict.comparisons, "", verdict.question, *verdict.answer)

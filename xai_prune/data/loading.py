@@ -44,7 +44,7 @@ def load(
     >>> times = pd.date_range("2024-05-01", periods=3, freq="5min")
     >>> speeds = pd.DataFrame({"north": [61, 0, 58], "south": [47, 52, 50]}, index=times)
     >>> sites = pd.DataFrame({"id": ["south", "north"], "lat": [37.2, 37.4], "lon": [-122, -121]})
-    >>> data = load(speeds, coords=sites, missing=0)
+    >>> data = xp.load(speeds, coords=sites, missing=0)
     >>> data
     <Dataset DataFrame: 2 sensors, 3 rows>
     >>> data.values[:, 0].tolist(), data.positions[0].tolist()

@@ -28,7 +28,7 @@ def simulate(
         days: Of readings every five minutes, from 2024-01-01.
         seed: For everything that is drawn.
 
-    >>> [sensor for sensor in simulate(roads=2).ids if "entry" in sensor]
+    >>> [sensor for sensor in xp.simulate(roads=2).ids if "entry" in sensor]
     ['road1-entry', 'road2-entry']
     """
     rng = np.random.default_rng(seed)

@@ -106,7 +106,7 @@ class Experiment:
             contenders=config.contenders,
             complete=False,
         )
-        Rule.from_options(manifest)  # refuses a limit that has no meaning
+        Rule.from_options(manifest, plan.tolerance, plan.max_error)  # refuses a meaningless limit
         lanes = 1 if device == "cuda" else min(machine.cores(), MOST_LANES, fitting)
         return cls(data, replace(config, plan=plan), problem, manifest, device, lanes, executor)
 
@@ -172,9 +172,11 @@ def _devices(plan: Plan, executor: Executor | None, model: str | None) -> tuple[
         return "cpu", "", False
     import torch
 
-    from xai_prune.training.backends.hardware import choose_device
+    from xai_prune.training.backends.hardware import choose_device, gpu_trouble
 
-    device = choose_device("cuda" if plan.all_gpus else plan.device)
     if plan.all_gpus:
+        if trouble := gpu_trouble():
+            raise InputError(f"--all-gpus: {trouble}. Leave it out.")
         return "cpu", f"{torch.cuda.device_count()} GPUs", True
+    device = choose_device(plan.device)
     return device, "", device == "cuda"

@@ -12,6 +12,7 @@ from xai_prune.schema.runs import CALENDAR, UNPRUNED
 
 DODGE = 0.008
 CLOSEST_LABELS = 0.07
+ROUND_SIZES = [step * 10**power for power in range(5) for step in (1, 2, 5)]
 BEST_SET = "best set"
 
 
@@ -47,7 +48,8 @@ def error_curve(findings: Findings) -> Chart:
     if has_curve:
         curve = findings.curve.query("kept > 0")
         marks.append(Mark("line", curve["kept"], curve[metric], BEST_SET, "#1c2430", size=0.7))
-        sizes += [int(curve["kept"].min()), int(curve["kept"].max())]
+        least, most = int(curve["kept"].min()), int(curve["kept"].max())
+        sizes += [least, most, *(size for size in ROUND_SIZES if least < size < most)]
     span = max(sizes) / min(sizes) if len(set(sizes)) > 1 else 2
     methods = table.groupby("method", sort=False)
     for place, (method, rows) in enumerate(methods):

@@ -7,11 +7,11 @@ import pandas as pd
 
 from xai_prune.analysis import losses, tables
 from xai_prune.analysis.findings import Findings
-from xai_prune.analysis.recommendation import Rule, better_than_all
-from xai_prune.analysis.statements import called, error_name, variable_names
+from xai_prune.analysis.recommendation import VALUE_TO_KEEP, Rule, better_than_all
+from xai_prune.analysis.statements import called, error_name
 from xai_prune.schema.results import NOTICEABLE, Result
 from xai_prune.schema.runs import RANDOM, UNPRUNED, Mask
-from xai_prune.wording import counted, figure, listed
+from xai_prune.wording import counted, figure, listed, variable_names
 
 HELD = (0.85, 0.95)
 VALUE_SLACK = 0.05
@@ -43,11 +43,7 @@ def of_errors(findings: Findings, result: Result) -> Iterator[str]:
             f"{error_name(findings)} is {figure(error)} against {figure(without)}."
         )
     elif power == 1:
-        ours, theirs = (tables.sensor_mae(each, findings.manifest) for each in (result, floor))
-        worse = np.flatnonzero(~result.mask & ~repeating & (ours > (1 + MUCH_WORSE) * theirs))
-        if len(worse):
-            names = _names(findings, worse[np.argsort(-ours[worse])])
-            yield f"On test rows, the estimates are worse than with no sensor for {names}."
+        yield from _worse_than_floor(findings, result, floor, ~result.mask & ~repeating)
     if (repeating := repeating & ~result.mask).any():
         names = _names(findings, np.flatnonzero(repeating))
         yield (
@@ -56,7 +52,7 @@ def of_errors(findings: Findings, result: Result) -> Iterator[str]:
             "flatter the set, and say nothing of what a working sensor there would read."
         )
     yield from _variables_lost(findings, result)
-    held = tables.coverage(result, findings.settings)
+    held = round(tables.coverage(result, findings.settings), 2)
     if held < HELD[0] or held > HELD[1]:
         outcome = "too narrow" if held < HELD[0] else "wider than they need be"
         yield f"The 90% intervals held {held:.0%} of the test readings, so they are {outcome}."
@@ -73,7 +69,15 @@ def of_rule(findings: Findings, rule: Rule, kept: int) -> Iterator[str]:
             "so the sizes were judged against that set instead."
         )
     if rule.kind == "value":
+        yield from _variables_behind(findings, findings.sets[kept])
         yield from _left_behind(findings, findings.sets[kept])
+    if rule.kind == "own":
+        enough = findings.recommended_size(Rule("value", VALUE_TO_KEEP)) or 0
+        if enough > kept:
+            yield (
+                f"This size is that of your own set. To keep {VALUE_TO_KEEP:.0%} of the value "
+                f"takes {enough} sensors: give --keep {enough} for that set."
+            )
     if not is_confirmed(findings, rule, kept):
         yield (
             "The test rows disagree with the validation rows: there, this set does not do what it "
@@ -89,6 +93,38 @@ def is_confirmed(findings: Findings, rule: Rule, kept: int) -> bool:
     if rule.kind in ("own", "budget"):
         return bool((on_test > 0).all())
     return bool(rule.is_met(on_test + (VALUE_SLACK if rule.kind == "value" else 0)).all())
+
+
+def _worse_than_floor(
+    findings: Findings, result: Result, floor: Result, among: Mask
+) -> Iterator[str]:
+    """Variable by variable, as a station's mean would hide one."""
+    variables = findings.manifest.data.variables or [""]
+    ours, theirs = (
+        losses.series_errors(each, 1).reshape(len(among), -1) for each in (result, floor)
+    )
+    places = []
+    for variable, own, usual in zip(variables, ours.T, theirs.T, strict=True):
+        if len(worse := np.flatnonzero(among & (own > (1 + MUCH_WORSE) * usual))):
+            what = f"for {variable_names([variable])} " if variable else ""
+            names = _names(findings, worse[np.argsort(-own[worse])])
+            places.append(f"{what}at {counted(len(worse), 'sensor')}: {names}")
+    if places:
+        yield f"On test rows, the estimates are worse than with no sensor {'; '.join(places)}."
+
+
+def _variables_behind(findings: Findings, result: Result) -> Iterator[str]:
+    """A rare variable that loses no station keeps all of its value, and lifts the mean."""
+    rows = losses.variable_rows(findings, result) if findings.manifest.data.variables else []
+    if shares := [
+        f"{row['value_kept']:.0%} for {variable_names([row['variable']])}"
+        for row in rows
+        if 0 <= row["value_kept"] < VALUE_TO_KEEP - VALUE_SLACK
+    ]:
+        yield (
+            "The share of the value is one for all variables together. On test rows, it is only "
+            f"{', '.join(shares)}. If one of them matters most, study it alone."
+        )
 
 
 def _names(findings: Findings, sensors: Iterable[int]) -> str:
@@ -141,7 +177,10 @@ def _random_sets(findings: Findings, result: Result) -> Iterator[str]:
         return
     tests = findings.differences.query(f"kept == {run.kept} and against == '{RANDOM}'")
     is_unproven = tests["p_value"].notna().any() and not (tests["verdict"] == "better").any()
-    numbers = f"a test error of {figure(chance, 4)} on average, against {figure(error, 4)}"
+    numbers = (
+        f"a test error over all sensors of {figure(chance, 4)} on average, against "
+        f"{figure(error, 4)}"
+    )
     if chance <= (1 + NOTICEABLE) * error:
         yield (
             f"Random sets of {run.kept} do as well ({numbers}), so the number of sensors matters "

@@ -60,7 +60,7 @@ def _provider(basemap: str) -> Any:
     if tiles(basemap) is None:
         return None
     if importlib.util.find_spec("contextily") is None:
-        raise InputError("--basemap needs contextily. Run: pip install 'xai-prune[basemap]'")
+        raise InputError("--basemap needs contextily. Run: pip install contextily")
     return basemap if is_address(basemap) else xyzservices.providers.query_name(basemap)
 
 

@@ -49,7 +49,7 @@ def worker_backend(
 @contextmanager
 def _dask(address: str, payload: Payload) -> Iterator[tuple[Any, Callable[[], Payload]]]:
     if not importlib.util.find_spec("distributed"):
-        raise InputError("--scheduler needs Dask. Install it: pip install 'xai-prune[dask]'.")
+        raise InputError("--scheduler needs Dask. Install it: pip install distributed.")
     from distributed import Client, KilledWorker
 
     from xai_prune.training.backends.delivery import Delivery, delivered
