@@ -36,7 +36,7 @@ def of_errors(findings: Findings, result: Result) -> Iterator[str]:
     floor, power, size = findings.floor, findings.settings.power, counted(result.run.kept, "sensor")
     if not floor:
         return
-    repeating = _repeat_the_calendar(floor)
+    repeating = ~result.mask & _repeat_the_calendar(floor)
     if (error := result.errors.error(power)) > (without := floor.errors.error(power)):
         yield (
             f"On test rows, the set of {size} is worse than no sensor at all: its "
@@ -44,7 +44,7 @@ def of_errors(findings: Findings, result: Result) -> Iterator[str]:
         )
     elif power == 1:
         yield from _worse_than_floor(findings, result, floor, ~result.mask & ~repeating)
-    if (repeating := repeating & ~result.mask).any():
+    if repeating.any():
         names = _names(findings, np.flatnonzero(repeating))
         yield (
             f"The test readings of {counted(repeating.sum(), 'dropped sensor')} repeat earlier "
@@ -52,7 +52,7 @@ def of_errors(findings: Findings, result: Result) -> Iterator[str]:
             "flatter the set, and say nothing of what a working sensor there would read."
         )
     yield from _variables_lost(findings, result)
-    held = round(tables.coverage(result, findings.settings), 2)
+    held = tables.coverage(result, findings.settings)
     if held < HELD[0] or held > HELD[1]:
         outcome = "too narrow" if held < HELD[0] else "wider than they need be"
         yield f"The 90% intervals held {held:.0%} of the test readings, so they are {outcome}."
